@@ -1,0 +1,1 @@
+"""The engine: video in, explained events out. It imports no Django."""
