@@ -1,0 +1,1 @@
+"""Work as rows in the database: leases, fencing tokens and the reconciler."""

@@ -1,0 +1,1 @@
+"""The site: settings, servers and the `vibes` command."""

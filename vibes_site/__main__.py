@@ -1,0 +1,5 @@
+import sys
+
+from vibes_site.main import main
+
+sys.exit(main())
