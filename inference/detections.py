@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
+Vectors = NDArray[np.complexfloating[Any, Any]]  # Points and velocities in a plane, as x + iy.
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Image = NDArray[np.uint8]

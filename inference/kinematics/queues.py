@@ -1,0 +1,78 @@
+"""Queues: many slow vehicles together are one event, and none of them is a stopped vehicle."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from inference import boxes as geometry
+from inference.detections import Bools
+from inference.kinematics.traffic import Traffic
+from inference.kinematics.triggers import NO_TRACK, Trigger
+from inference.records import Category
+from inference.settings import Settings
+
+_SAME_WAY_COSINE = 0.3
+
+
+@dataclass(slots=True)
+class _Queue:
+    subject: int
+    heading: complex
+    since_s: float
+    seen_s: float
+    reported: bool = False
+
+
+class Queues:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._queues: list[_Queue] = []
+        self._subjects = 0
+
+    def assess(self, traffic: Traffic) -> tuple[Bools, list[Trigger]]:
+        """Which vehicles are in a queue, and a trigger for each queue that has lasted."""
+        settings, sightings, now_s = self._settings, traffic.sightings, traffic.sightings.time_s
+        self._queues = [queue for queue in self._queues if now_s - queue.seen_s < settings.queue_gap_s]
+        counted = traffic.vehicles & traffic.measured & (traffic.arrived | (sightings.confidences > settings.least_confidence))
+        if counted.sum() < settings.queue_vehicles - 2:
+            return np.zeros(len(counted), bool), []
+        speeds, usual_speeds = np.abs(traffic.slow_velocity), np.abs(traffic.usual.velocity)
+        on_road = traffic.usual_px_s != 0
+        slow = counted & (speeds < np.maximum(settings.queue_pace * usual_speeds * on_road, settings.queue_speed_m_s))
+        headings = geometry.unit(traffic.usual.velocity) * on_road
+        same_way = (headings[:, None] * headings.conj()).real > _SAME_WAY_COSINE
+        near = np.abs(traffic.points[:, None] - traffic.points) < settings.queue_reach_scales * traffic.car_scales_px[:, None]
+        around = near & (same_way | ~on_road | ~on_road[:, None]) & counted
+        slow_around = (around & slow).sum(axis=1)
+        crowded = slow & (slow_around >= settings.queue_vehicles) & (slow_around >= settings.queue_share * around.sum(axis=1))
+        queued = (around & crowded).any(axis=1)
+
+        triggers = []
+        left = crowded & on_road
+        while left.any():
+            heading = complex(headings[left.argmax()])
+            members = left & ((headings * heading.conjugate()).real > _SAME_WAY_COSINE)
+            left &= ~members
+            queue = self._queue_along(heading, now_s)
+            # Slow traffic where the scene knows no other, as at traffic lights, has to last much longer.
+            unusual = np.median(usual_speeds[members]) > settings.open_road_speed_m_s
+            needed_s = (settings.queue_s if unusual else settings.waiting_s) * settings.least(Category.CONGESTION)
+            score = (now_s - queue.since_s) / needed_s
+            if score > 1 and members.sum() >= settings.queue_vehicles:
+                queue.reported = True
+            if queue.reported:
+                state = "standing" if np.median(speeds[members]) < settings.walking_speed_m_s else "crawling"
+                sentence = f"A queue of at least {members.sum()} vehicles is {state}."
+                box = geometry.enclosing(sightings.boxes[members])
+                score = min(score, members.sum() / (settings.queue_vehicles - 1))
+                triggers.append(Trigger(Category.CONGESTION, NO_TRACK, box, score, queue.since_s, now_s, sentence, (), queue.subject))
+        return queued, triggers
+
+    def _queue_along(self, heading: complex, now_s: float) -> _Queue:
+        for queue in self._queues:
+            if (queue.heading * heading.conjugate()).real > _SAME_WAY_COSINE:
+                queue.seen_s = now_s
+                return queue
+        self._subjects += 1
+        self._queues.append(_Queue(self._subjects, heading, now_s, now_s))
+        return self._queues[-1]

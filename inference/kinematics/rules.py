@@ -1,0 +1,42 @@
+"""Runs every rule of the default method on one step."""
+
+import numpy as np
+
+from inference.kinematics.history import History
+from inference.kinematics.learning import Teacher
+from inference.kinematics.manoeuvres import Manoeuvres
+from inference.kinematics.motion import measure_moves
+from inference.kinematics.pedestrians import pedestrians
+from inference.kinematics.queues import Queues
+from inference.kinematics.standstill import Standstill
+from inference.kinematics.traffic import Surveyor
+from inference.kinematics.triggers import Trigger
+from inference.kinematics.wrong_way import wrong_way
+from inference.scene import Scene
+from inference.settings import Settings
+from inference.tracking import Sightings
+
+
+class SceneRules:
+    def __init__(self, scene: Scene, settings: Settings, size_px: tuple[int, int], *, learn: bool) -> None:
+        self._scene, self._settings, self._size_px = scene, settings, size_px
+        self._surveyor = Surveyor(scene, settings, size_px)
+        self._teacher = Teacher(scene, settings) if learn else None
+        self._manoeuvres = Manoeuvres(settings)
+        self._queues = Queues(settings)
+        self._standstill = Standstill(settings)
+
+    def triggers(self, sightings: Sightings, history: History, in_incidents: set[int]) -> list[Trigger]:
+        steps = history.close_step(self._settings.window_steps)
+        moves = measure_moves(steps, self._scene.plane, self._size_px)
+        traffic = self._surveyor.survey(sightings, steps, moves)
+        history.note_usual(traffic.usual_px_s)
+        queued, triggers = self._queues.assess(traffic)
+        crashed = np.zeros(len(queued), bool)
+        triggers += wrong_way(traffic, self._settings)
+        triggers += self._manoeuvres.triggers(traffic)
+        triggers += self._standstill.triggers(traffic, queued, crashed)
+        triggers += pedestrians(traffic, self._settings)
+        if self._teacher is not None:
+            self._teacher.teach(traffic, in_incidents)
+        return triggers

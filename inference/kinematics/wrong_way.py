@@ -1,0 +1,40 @@
+"""Driving, or reversing, against the only flow that a place has."""
+
+import numpy as np
+
+from inference import boxes as geometry
+from inference.kinematics.traffic import Traffic
+from inference.kinematics.triggers import Trigger
+from inference.records import Category
+from inference.settings import Settings
+
+
+def wrong_way(traffic: Traffic, settings: Settings) -> list[Trigger]:
+    """`usual` is the vehicle's own way wherever a fifth of the traffic goes so, so a two-way place never fires."""
+    moves, usual = traffic.moves, traffic.usual
+    opposed = (traffic.velocity * geometry.unit(usual.velocity).conj()).real < -0.8 * np.abs(traffic.velocity)
+    opposed &= (usual.share > settings.one_way_share) & (usual.vehicles >= settings.one_way_examples)
+    if not traffic.trusted or not opposed.any():
+        return []
+    tangents = geometry.unit(traffic.usual_before)
+    known = moves.whole & (traffic.usual_before != 0)
+    backwards_m = -(moves.velocities * tangents.conj()).real * moves.intervals_s * known
+    # The run is the latest stretch with the greatest distance against the flow.
+    totals_m = np.cumsum(backwards_m[:, ::-1], axis=1)
+    length = totals_m.argmax(axis=1) + 1
+    run = known & (np.arange(known.shape[1])[::-1] < length[:, None])
+    distance_m, span_s = totals_m.max(axis=1), (moves.intervals_s * run).sum(axis=1)
+    error_m = np.sqrt(2) * (traffic.jitter_px * moves.pixel_along(tangents) * run).max(axis=1)
+    scores = np.minimum(
+        distance_m / np.maximum(settings.least(Category.WRONG_WAY), settings.boundary_z * error_m),
+        span_s / settings.wrong_way_s,
+    )
+    steady = (backwards_m * run).max(axis=1) < 0.45 * distance_m
+    chosen = opposed & steady & known[:, -1] & traffic.vehicles & (scores > 1) & traffic.keeps_shape(5)
+    chosen &= (usual.distance < settings.lane_reach_scales) & (np.abs(usual.velocity) > settings.open_road_speed_m_s)
+    triggers = []
+    for row in np.flatnonzero(chosen):
+        slowly = distance_m[row] / span_s[row] < settings.slow_pace * abs(usual.velocity[row])
+        reading = "is reversing or creeping against the traffic" if slowly else "is driving against the traffic"
+        triggers.append(traffic.trigger(Category.WRONG_WAY, row, scores[row], span_s[row], reading))
+    return triggers

@@ -1,0 +1,89 @@
+"""Decides which incident each trigger belongs to, and when each event moves to its next phase."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from inference.evidence.window import event_window
+from inference.kinematics.triggers import NO_TRACK, Trigger
+from inference.proposals.incident import Incident
+from inference.records import SEVERITY, Category, Event, Phase, Trail
+from inference.settings import Settings
+
+TrailOf = Callable[[int], Trail | None]
+
+
+class Proposals:
+    def __init__(self, settings: Settings, trail_of: TrailOf) -> None:
+        self._settings, self._trail_of = settings, trail_of
+        self._incidents: list[Incident] = []
+        self.count = 0
+
+    def track_ids(self) -> set[int]:
+        return {track_id for incident in self._incidents for track_id in incident.track_ids}
+
+    def step(self, now_s: float, triggers: Sequence[Trigger]) -> list[Event]:
+        """The events that opened or changed phase."""
+        reports = []
+        for trigger in triggers:
+            incident = self._incident_of(trigger, now_s)
+            if incident.add(trigger, now_s):
+                reports.append(self._report(incident, trigger.category, Phase.OPENED))
+        for incident in self._incidents:
+            for category, event in incident.events.items():
+                if event.phase is Phase.OPENED and now_s >= event_window(event)[1]:
+                    reports.append(self._report(incident, category, Phase.FRAMED))
+                elif event.phase is Phase.FRAMED and now_s - incident.triggered_s[category] > self._quiet_s(category):
+                    reports.append(self._report(incident, category, Phase.ENDED))
+        self._incidents = [i for i in self._incidents if now_s - max(i.triggered_s.values()) < self._settings.memory_s]
+        return reports
+
+    def keep_trails(self) -> None:
+        """Call before tracks are dropped: events that still wait for their window keep what is known of them."""
+        for incident in self._incidents:
+            for category, event in incident.events.items():
+                if event.phase is Phase.OPENED:
+                    self._report(incident, category, Phase.OPENED)
+
+    def finish(self) -> list[Event]:
+        """The input is over: every event goes through its remaining phases."""
+        reports = []
+        for incident in self._incidents:
+            for category in incident.events:
+                for before, after in ((Phase.OPENED, Phase.FRAMED), (Phase.FRAMED, Phase.ENDED)):
+                    if incident.events[category].phase is before:
+                        reports.append(self._report(incident, category, after))
+        self._incidents = []
+        return reports
+
+    def _quiet_s(self, category: Category) -> float:
+        lasting = {Category.CONGESTION: self._settings.queue_gap_s, Category.PEDESTRIAN: self._settings.vanished_clear_s}
+        return lasting.get(category, self._settings.quiet_s)
+
+    def _incident_of(self, trigger: Trigger, now_s: float) -> Incident:
+        settings, category = self._settings, trigger.category
+        candidates = [i for i in self._incidents if category not in i.events or i.events[category].phase is not Phase.ENDED]
+        for incident in candidates:
+            if (category, trigger.subject) in incident.subjects:
+                return incident
+        if trigger.track_id != NO_TRACK:
+            for incident in candidates:
+                if not incident.track_ids.isdisjoint((trigger.track_id, *trigger.partners)):
+                    return incident
+            for incident in sorted(candidates, key=lambda incident: incident.distance_scales(trigger.box)):
+                crash = Category.COLLISION in incident.events
+                idle_s = now_s - max(incident.triggered_s.values())
+                reach = settings.group_scales * (2 if crash or category is Category.WRONG_WAY else 1)
+                recent = idle_s <= (settings.memory_s if crash else self._quiet_s(category))
+                if recent and incident.distance_scales(trigger.box) < reach and incident.could_lead_to(trigger):
+                    return incident
+        self.count += 1
+        self._incidents.append(Incident(self.count, trigger.box))
+        return self._incidents[-1]
+
+    def _report(self, incident: Incident, category: Category, phase: Phase) -> Event:
+        event = incident.events[category]
+        if phase is not Phase.ENDED:
+            event = replace(event, trails=tuple(self._trail_of(trail.track_id) or trail for trail in event.trails))
+        severity = max(SEVERITY[reached] for reached in incident.events)
+        incident.events[category] = replace(event, phase=phase, severity=severity)
+        return incident.events[category]

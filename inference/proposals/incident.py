@@ -1,0 +1,74 @@
+"""One happening on the road, and the categories that it has reached."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from inference import boxes as geometry
+from inference.detections import Floats, Kind
+from inference.kinematics.triggers import Trigger
+from inference.records import SEVERITY, Category, Event, Phase, Trail
+
+_SEQUELS = {
+    Category.SWERVE: {Category.HARD_BRAKING, Category.STOPPED_VEHICLE, Category.COLLISION},
+    Category.HARD_BRAKING: {Category.SWERVE, Category.STOPPED_VEHICLE, Category.COLLISION},
+    Category.SPEEDING: {Category.COLLISION},
+    Category.WRONG_WAY: {Category.COLLISION, Category.STOPPED_VEHICLE},
+    Category.STOPPED_VEHICLE: {Category.COLLISION, Category.PEDESTRIAN},
+    Category.PEDESTRIAN: {Category.COLLISION},
+    Category.COLLISION: set(Category) - {Category.CONGESTION, Category.SPEEDING},
+}
+
+
+@dataclass(slots=True)
+class Incident:
+    """`events` holds each category's latest report; `triggered_s` is when each was last triggered."""
+
+    number: int
+    box: Floats
+    track_ids: set[int] = field(default_factory=set)
+    subjects: set[tuple[Category, int]] = field(default_factory=set)
+    events: dict[Category, Event] = field(default_factory=dict)
+    triggered_s: dict[Category, float] = field(default_factory=dict)
+
+    def distance_scales(self, box: Floats) -> float:
+        pair = np.stack([self.box, box])
+        return float(geometry.lengths(np.diff(geometry.to_centred(pair), axis=0))[0] / geometry.scales(pair).mean())
+
+    def could_lead_to(self, trigger: Trigger) -> bool:
+        """Whether another vehicle's trigger nearby is likely this happening. Two standing vehicles are two incidents."""
+        if Category.COLLISION not in self.events and trigger.category in self.events:
+            return trigger.subject is None
+        return any(trigger.category in _SEQUELS.get(category, ()) for category in self.events)
+
+    def add(self, trigger: Trigger, now_s: float) -> bool:
+        """Returns whether the trigger opens a new category. The anchor is the trigger with the highest score."""
+        self.box, self.triggered_s[trigger.category] = trigger.box, now_s
+        self.track_ids.update((trigger.track_id, *trigger.partners))
+        if trigger.subject is not None:
+            self.subjects.add((trigger.category, trigger.subject))
+        if (event := self.events.get(trigger.category)) is None:
+            left, top, right, bottom = trigger.box.tolist()
+            at_alert = np.array([now_s]), trigger.box[None]
+            self.events[trigger.category] = Event(
+                incident=self.number,
+                category=trigger.category,
+                phase=Phase.OPENED,
+                severity=max(SEVERITY[category] for category in self.triggered_s),
+                alert_s=now_s,
+                start_s=trigger.start_s,
+                anchor_s=now_s,
+                end_s=now_s,
+                box=(left, top, right - left, bottom - top),
+                score=trigger.score,
+                hindsight=False,
+                description=trigger.description,
+                trails=tuple(Trail(track_id, Kind.UNKNOWN, *at_alert) for track_id in (trigger.track_id, *trigger.partners)),
+            )
+            return True
+        if event.phase is not Phase.ENDED:
+            anchor_s = now_s if trigger.score > event.score and event.phase is Phase.OPENED else event.anchor_s
+            self.events[trigger.category] = replace(
+                event, end_s=max(event.end_s, trigger.until_s), score=max(event.score, trigger.score), anchor_s=anchor_s
+            )
+        return False

@@ -1,0 +1,63 @@
+"""The ground plane, from how the size of cars grows with their row in the picture."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from inference.detections import Floats, Vectors
+
+# The root of width times height of a typical car's box, seen from above and behind.
+CAR_SCALE_M = 2.2
+_HORIZONS = np.geomspace(0.01, 6, 64)
+
+
+@dataclass(frozen=True, slots=True)
+class GroundPlane:
+    """A car standing on row y has the scale `slope * (y - horizon_px)`.
+
+    The focal length cannot be seen, so it is taken as the picture's longer side. Depths are then wrong by one
+    constant factor, which cancels wherever a vehicle is compared with the traffic at the same place.
+    """
+
+    horizon_px: float
+    slope: float
+    smallest_px: float
+    centre_px: float
+    focal_px: float
+
+    @classmethod
+    def fit(cls, rows_px: Floats, scales_px: Floats, size_px: tuple[int, int]) -> Self:
+        """Least absolute error in log size. With few cars, the horizon stays near the top of the picture."""
+        width, height = size_px
+        if not len(rows_px):
+            rows_px, scales_px = np.array([height / 2]), np.array([height / 12])
+        top = np.percentile(rows_px, 1)
+        horizons = top - _HORIZONS * height
+        logs = np.log(scales_px) - np.log(np.maximum(rows_px, top) - horizons[:, None])
+        slopes = np.median(logs, axis=1)
+        costs = np.abs(logs - slopes[:, None]).sum(axis=1) + 0.3 * np.log((top + 0.05 * height - horizons) / (top + 0.1 * height)) ** 2
+        best = int(costs.argmin())
+        horizon, slope = float(horizons[best]), float(np.exp(slopes[best]))
+        return cls(horizon, slope, 0.6 * slope * (top - horizon), width / 2, max(size_px))
+
+    def shifted(self, offset: complex) -> "GroundPlane":
+        return GroundPlane(
+            self.horizon_px + offset.imag, self.slope, self.smallest_px, self.centre_px + offset.real, self.focal_px
+        )
+
+    def scale_px(self, points: Vectors) -> Floats:
+        """Roads climb and bend, so rows beyond any car seen keep the smallest scale."""
+        return np.maximum(self.slope * (points.imag - self.horizon_px), self.smallest_px)
+
+    def jacobian(self, points: Vectors) -> tuple[Floats, Vectors]:
+        """The metres on the ground that one pixel to the right, and one pixel down, cover at each point."""
+        scale = self.scale_px(points)
+        across = CAR_SCALE_M / scale
+        stretch = self.slope / scale
+        return across, across * (stretch * (self.centre_px - points.real) + 1j * np.hypot(1, stretch * self.focal_px))
+
+    def rectify(self, points: Vectors, moves_px: Vectors) -> Vectors:
+        """Small moves in the picture at these points, as moves on the ground in metres."""
+        right, down = self.jacobian(points)
+        return right * moves_px.real + down * moves_px.imag
