@@ -21,7 +21,7 @@ import openvino as ov  # noqa: E402
 logger = logging.getLogger(__name__)
 
 GRAPH_FILE, HEAD_FILE = "graph.xml", "head.json"
-_EXPORT_VERSION = 1  # Raise it when `networks` changes what the graph computes.
+_EXPORT_VERSION = 2  # Raise it when `networks` changes what the graph computes.
 _EXPORT_TIMEOUT_S = 900
 
 
@@ -38,6 +38,8 @@ def load_on_cpu(weights: Weights, models_dir: Path) -> tuple[Head, "OpenVinoRunn
 
 
 class OpenVinoRunner:
+    """One graph for every shape. A graph for each shape runs a little faster, but not enough to repay its loading."""
+
     def __init__(self, folder: Path) -> None:
         # Pinned threads would put every worker process on the same cores.
         options = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}

@@ -30,7 +30,7 @@ class NeuralDetector:
     cost: float
     head: Head
     run: Runner
-    batch_size: int
+    batch_pixels: int  # Images of one shape go through together, up to this area.
     notice: str | None = None
 
     def detect(self, images: Sequence[Image]) -> list[Detections]:
@@ -39,8 +39,9 @@ class NeuralDetector:
             by_shape[image.shape].append(index)
         found: dict[int, Detections] = {}
         for (height, width, _), indices in by_shape.items():
-            for start in range(0, len(indices), self.batch_size):
-                chosen = indices[start : start + self.batch_size]
+            batch_size = max(1, self.batch_pixels // (height * width))
+            for start in range(0, len(indices), batch_size):
+                chosen = indices[start : start + batch_size]
                 batch = self._padded(np.stack([images[index] for index in chosen]))
                 for index, boxes, scores in zip(chosen, *self.run(batch), strict=True):
                     found[index] = self.head.decode(boxes, scores, batch.shape[2:0:-1], (width, height))

@@ -20,7 +20,7 @@ def export(weights: Path, folder: Path) -> None:
     example = torch.zeros(EXAMPLE_SHAPE, dtype=torch.uint8)
     with torch.no_grad():
         traced = torch.jit.trace(network, example, check_trace=False)
-    graph = ov.convert_model(traced, example_input=example, input=[([1, -1, -1, 3], ov.Type.u8)])
+    graph = ov.convert_model(traced, example_input=example, input=[([-1, -1, -1, 3], ov.Type.u8)])
     folder.mkdir()
     ov.save_model(graph, folder / GRAPH_FILE, compress_to_fp16=False)
     (folder / HEAD_FILE).write_text(json.dumps(asdict(network.describe())))

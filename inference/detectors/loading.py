@@ -14,9 +14,10 @@ logger = logging.getLogger(__name__)
 
 DEFAULT_ON_CPU, DEFAULT_ON_CUDA = "yolo26s.pt", "yolo26l.pt"
 FALLBACK = "hf:facebook/detr-resnet-50"
-_YOLO11N_FLOPS_PER_PIXEL = 15_800
+_YOLO11N_FLOPS_PER_PIXEL = 15_600
 _CUDA_SPEED_UP = 20  # Nominal: a mid-range card against two cores.
-_CUDA_BATCH_SIZE = 16
+# On a CPU only small tiles gain from a batch, and each new batch shape costs a slow first call.
+_CPU_BATCH_PIXELS, _CUDA_BATCH_PIXELS = 640 * 640, 16 * 640 * 640
 _HOW_TO_SUPPLY = (
     "Set VIBES_DETECTOR to an Ultralytics YOLO name or .pt file, or to hf: and a Transformers model's id or folder."
 )
@@ -62,11 +63,11 @@ def _load(name: str, models_dir: Path, cuda: bool) -> NeuralDetector:
             from inference.detectors.cuda import load_on_torch
 
             head, on_cuda = load_on_torch(weights.path, "cuda")
-            return NeuralDetector(weights.name, _cost(head, _CUDA_SPEED_UP), head, on_cuda, _CUDA_BATCH_SIZE)
+            return NeuralDetector(weights.name, _cost(head, _CUDA_SPEED_UP), head, on_cuda, _CUDA_BATCH_PIXELS)
         from inference.detectors.cpu import load_on_cpu
 
         head, on_cpu = load_on_cpu(weights, models_dir)
-        return NeuralDetector(weights.name, _cost(head, 1), head, on_cpu, batch_size=1)
+        return NeuralDetector(weights.name, _cost(head, 1), head, on_cpu, _CPU_BATCH_PIXELS)
     except (DetectorUnavailableError, OSError) as error:
         raise DetectorUnavailableError(f"The detector {name} is unavailable: {str(error).rstrip('.')}.") from error
 

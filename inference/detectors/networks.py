@@ -3,6 +3,7 @@
 Importing this imports torch, so on a CPU only the exporting process does.
 """
 
+import math
 import os
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -32,7 +33,7 @@ _KINDS = {kind.name.lower(): kind for kind in Kind if kind != Kind.UNKNOWN} | {
     "motorbike": Kind.MOTORCYCLE,
     "lorry": Kind.TRUCK,
 }
-EXAMPLE_SHAPE = (1, 192, 256, 3)
+EXAMPLE_SHAPE = (2, 192, 256, 3)  # A batch of two, or a trace may take the batch for a constant.
 
 
 class Network(nn.Module):
@@ -57,7 +58,7 @@ class Network(nn.Module):
     def describe(self) -> Head:
         with FlopCounterMode(display=False) as counter, torch.no_grad():
             self(torch.zeros(EXAMPLE_SHAPE, dtype=torch.uint8))
-        return Head(self.kinds, self.strides_px, counter.get_total_flops() / (EXAMPLE_SHAPE[1] * EXAMPLE_SHAPE[2]))
+        return Head(self.kinds, self.strides_px, counter.get_total_flops() / math.prod(EXAMPLE_SHAPE[:3]))
 
 
 def load_network(path: Path) -> Network:

@@ -101,7 +101,7 @@ def _fetch_hub(model_id: str, to: Path) -> None:
     try:
         # Safetensors only: other weights are pickles, which can run code.
         snapshot_download(model_id, local_dir=to, allow_patterns=["*.json", "*.safetensors"], etag_timeout=_TIMEOUT_S)
-    except Exception as error:  # The hub's client passes on its HTTP library's errors, which share no base with its own.
+    except Exception as error:  # The client passes on its HTTP library's errors, which share no base with its own.
         raise DetectorUnavailableError(f"it could not be downloaded ({first_line(error)})") from error
     if not any(to.glob("*.safetensors")):
         raise DetectorUnavailableError("the model has no safetensors weights")
