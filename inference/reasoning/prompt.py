@@ -15,8 +15,9 @@ LONGEST_ANSWER_TOKENS = 1024  # A full form in a script that takes a token for e
 _EVIDENCE = (
     "The first picture is a storyboard: four enlarged moments in time order, #1 to #4. The second compares the "
     "moments before and after the change, closer up. Yellow corners mark the subject, a thin yellow line is the path "
-    "that it came along, and blue corners mark others involved. The panels follow a moving subject, and keep one "
-    "fixed view of a stopped one. Distant vehicles look blurred."
+    "that it came along, and blue corners mark others involved. White corners mark the place of a suspected stop at "
+    "an earlier time. The panels follow a moving subject, and keep one fixed view of a stopped one. Distant vehicles "
+    "look blurred."
 )
 _WHOLE_FRAMES = "The pictures are the camera's whole view, in time order."
 
