@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import django
 import pytest
 from hypothesis import HealthCheck, settings
 from platformdirs import user_cache_path
@@ -28,6 +29,11 @@ def pytest_configure(config):
     MODELS.mkdir(parents=True, exist_ok=True)
     (data_dir / "models").symlink_to(MODELS)
     os.environ["VIBES_DATA_DIR"] = str(data_dir)
+    if url := os.environ.get("VIBES_TEST_DATABASE_URL"):
+        os.environ["DATABASE_URL"] = url
+    # Here, not in pyproject.toml: pytest-django would read the settings before the lines above had run.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "vibes_site.settings"
+    django.setup()
 
 
 @pytest.hookimpl(wrapper=True)

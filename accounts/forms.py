@@ -1,0 +1,13 @@
+from django.contrib.auth.forms import UserCreationForm
+
+from accounts.models import User
+
+
+class FirstAdministratorForm(UserCreationForm):  # type: ignore[type-arg]
+    class Meta:
+        model = User
+        fields = ["username"]
+
+    def save(self, commit: bool = True) -> User:
+        self.instance.is_staff = self.instance.is_superuser = True
+        return super().save(commit)

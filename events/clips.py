@@ -1,0 +1,69 @@
+"""A clip's life outside the worker: added, queued again, removed."""
+
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+from django.db.models.functions import Now
+
+from accounts.models import User
+from cameras.models import Camera, Clip
+from events.kinds import ANALYSE_CLIP, WATCH_DEMO
+from events.services import abandon_evidence, delete_file_on_commit, remove_events
+from jobs.services import cancel, enqueue
+
+DEMO_CAMERA = "Demo expressway"
+
+
+def add_clip(file: "File[Any]", user: User) -> Clip:
+    clip = Clip(name=file.name or "", size_bytes=file.size, uploaded_by=user)
+    # Outside the transaction, which on SQLite would hold up every other writer during a long copy.
+    clip.file.save(clip.name, file, save=False)
+    with transaction.atomic():
+        clip.save()
+        enqueue(ANALYSE_CLIP, clip.pk)
+    return clip
+
+
+@transaction.atomic
+def retry_clip(clip: Clip) -> None:
+    """Queue a failed clip again, such as after a detector has been supplied."""
+    failed = Clip.objects.filter(pk=clip.pk, state=Clip.State.FAILED)
+    if failed.update(state=Clip.State.QUEUED, problems=[], analysed_s=0, finished_at=None):
+        enqueue(WATCH_DEMO if clip.synthetic else ANALYSE_CLIP, clip.pk)
+
+
+@transaction.atomic
+def fail_clip(clip_id: int, reason: str) -> None:
+    abandon_evidence(clip_id)
+    Clip.objects.filter(pk=clip_id).update(state=Clip.State.FAILED, problems=[reason], finished_at=Now())
+
+
+@transaction.atomic
+def remove_clip(clip: Clip) -> None:
+    """Also stops its analysis, and removes its events, tracks and files."""
+    cancel(WATCH_DEMO, [clip.pk])
+    cancel(ANALYSE_CLIP, [clip.pk])
+    remove_events(clip)
+    # Read again: the demo's file may have arrived since the caller looked.
+    row = Clip.objects.filter(pk=clip.pk)
+    delete_file_on_commit(row.values_list("file", flat=True).first())
+    row.delete()
+
+
+@transaction.atomic
+def add_demo() -> bool:
+    """Returns False if the demo is there already. A worker draws its clip, so this is quick."""
+    camera, created = Camera.objects.get_or_create(name=DEMO_CAMERA, synthetic=True)
+    if created:
+        enqueue(WATCH_DEMO, camera.clips.create(name="synthetic-demo.mp4").pk)
+    return created
+
+
+@transaction.atomic
+def remove_demo() -> bool:
+    """Returns False if there was no demo."""
+    for clip in Clip.objects.filter(camera__synthetic=True):
+        remove_clip(clip)
+    deleted, _ = Camera.objects.filter(synthetic=True).delete()
+    return deleted > 0

@@ -1,0 +1,38 @@
+"""The engine's record of an event as JSON, so that a later job can cut its evidence and explain it."""
+
+from base64 import b64decode, b64encode
+from typing import Any
+
+from cameras import trails
+from inference.detections import Kind
+from inference.records import Category, Event, Phase, Severity
+
+NUMBERS = ("alert_s", "start_s", "anchor_s", "end_s", "score")
+
+
+def to_json(record: Event) -> dict[str, Any]:
+    return {name: float(getattr(record, name)) for name in NUMBERS} | {
+        "incident": int(record.incident),
+        "category": record.category.value,
+        "phase": record.phase.value,
+        "severity": int(record.severity),
+        "box": [float(side) for side in record.box],
+        "hindsight": bool(record.hindsight),
+        "description": record.description,
+        "trails": [
+            [int(trail.track_id), int(trail.kind), b64encode(trails.pack(trail)).decode()] for trail in record.trails
+        ],
+    }
+
+
+def from_json(data: dict[str, Any]) -> Event:
+    typed = {
+        "category": Category(data["category"]),
+        "phase": Phase(data["phase"]),
+        "severity": Severity(data["severity"]),
+        "box": tuple(data["box"]),
+        "trails": tuple(
+            trails.unpack(number, Kind(kind), b64decode(points)) for number, kind, points in data["trails"]
+        ),
+    }
+    return Event(**(data | typed))

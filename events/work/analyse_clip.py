@@ -1,0 +1,108 @@
+"""Run the engine over a clip, and store what it reports as it goes."""
+
+import time
+from datetime import timedelta
+from functools import cache
+from pathlib import Path
+
+from django.conf import settings
+from django.db.models.functions import Now
+
+from cameras import trails
+from cameras.models import Clip, Track
+from events.clips import fail_clip
+from events.services import record_event, remove_events
+from inference.analysis import analyse_video
+from inference.detectors import Detector, load_detector
+from inference.errors import DetectorUnavailableError, InputError
+from inference.records import Event, Progress, Report, Summary, Trail
+from inference.scene import Scene
+from inference.settings import Settings
+from jobs.errors import PermanentError
+from jobs.leases import Lease
+
+# The first load may download and export the model.
+DETECTOR_LOAD_LIMIT = timedelta(minutes=30)
+WRITE_INTERVAL_S = 0.5
+
+give_up = fail_clip
+
+
+def run(lease: Lease) -> None:
+    clip = Clip.objects.get(pk=lease.subject_id)
+    try:
+        with lease.waiting(DETECTOR_LOAD_LIMIT):
+            detector = _detector(settings.DETECTOR)
+        recorder = Recorder(lease, clip)
+        recorder.begin(detector)
+        # Each upload learns a scene of its own.
+        for report in analyse_video(Path(clip.file.path), detector, Settings(), Scene(), name=clip.name):
+            recorder.store(report)
+    except (InputError, DetectorUnavailableError) as error:
+        raise PermanentError(str(error)) from error
+
+
+@cache
+def _detector(name: str | None) -> Detector:
+    return load_detector(name, settings.MODELS_DIR)
+
+
+class Recorder:
+    """Writes an event at once, and progress and tracks in batches. Each write renews the lease."""
+
+    def __init__(self, lease: Lease, clip: Clip) -> None:
+        self._lease = lease
+        self._clip = clip
+        self._row = Clip.objects.filter(pk=clip.pk)
+        self._tracks: list[Track] = []
+        self._next_write_s = 0.0
+
+    def begin(self, detector: Detector) -> None:
+        with self._lease.fenced():
+            # Incident numbers repeat from run to run only with the same detector.
+            if self._clip.detector != detector.name:
+                remove_events(self._clip)
+            self._clip.tracks.all().delete()
+            self._row.update(
+                state=Clip.State.ANALYSING,
+                analysed_s=0,
+                detector=detector.name,
+                detector_notice=detector.notice or "",
+                started_at=Now(),
+            )
+
+    def store(self, report: Report) -> None:
+        match report:
+            case Event():
+                with self._lease.fenced():
+                    record_event(self._clip, report)
+            case Trail():
+                self._tracks.append(self._track(report))
+            case Progress() if time.monotonic() >= self._next_write_s:
+                self._write(analysed_s=report.position_s, duration_s=report.duration_s)
+            case Summary():
+                self._write(
+                    state=Clip.State.ANALYSED,
+                    analysed_s=report.analysed_s,
+                    width_px=report.width_px,
+                    height_px=report.height_px,
+                    problems=list(report.problems),
+                    finished_at=Now(),
+                )
+
+    def _track(self, trail: Trail) -> Track:
+        return Track(
+            clip=self._clip,
+            number=trail.track_id,
+            kind=trail.kind,
+            start_s=trail.times_s[0],
+            end_s=trail.times_s[-1],
+            points=trails.pack(trail),
+        )
+
+    def _write(self, **fields: object) -> None:
+        with self._lease.fenced():
+            Track.objects.bulk_create(self._tracks)
+            self._row.update(**fields)
+        self._tracks.clear()
+        self._next_write_s = time.monotonic() + WRITE_INTERVAL_S

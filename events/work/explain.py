@@ -1,0 +1,46 @@
+"""Show a finding's evidence to the VLM, and store its verdict."""
+
+from contextlib import suppress
+from datetime import timedelta
+from functools import cache
+
+from events import records, services
+from events.models import Finding
+from events.vlm import vlm_settings
+from inference.reasoning import Reasoner, VlmSettings
+from inference.records import Verdict
+from jobs.errors import PermanentError, TransientError
+from jobs.leases import Lease
+
+# A backstop only: the client has timeouts of its own.
+ANSWER_LIMIT = timedelta(minutes=30)
+
+
+def run(lease: Lease) -> None:
+    vlm = vlm_settings()
+    if vlm is None:
+        raise PermanentError("No VLM is connected to the worker that took this event.")
+    finding = Finding.objects.get(pk=lease.subject_id)
+    with finding.storyboard.open() as storyboard, finding.comparison.open() as comparison, lease.waiting(ANSWER_LIMIT):
+        answer = _reasoner(vlm).explain(records.from_json(finding.framed), storyboard.read(), comparison.read())
+    with lease.fenced(), services.changing(finding.pk) as finding:
+        finding.verdict = answer.verdict.value
+        finding.verdict_due = answer.retryable
+        finding.verdict_problem = answer.problem or ""
+        finding.vlm_model = vlm.model or ""
+        finding.vlm_category = answer.category or ""
+        finding.vlm_vehicles = list(answer.vehicles)
+        finding.vlm_description = "" if answer.verdict == Verdict.UNVERIFIED else answer.description
+    if answer.retryable:
+        raise TransientError(answer.problem)
+
+
+def give_up(finding_id: int, reason: str) -> None:
+    with suppress(Finding.DoesNotExist), services.changing(finding_id) as finding:
+        finding.verdict_due = False
+        finding.verdict_problem = reason
+
+
+@cache
+def _reasoner(vlm: VlmSettings) -> Reasoner:
+    return Reasoner(vlm)

@@ -1,0 +1,26 @@
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import LoginView
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+
+from accounts import first_start
+from accounts.forms import FirstAdministratorForm
+
+
+class SignInView(LoginView):
+    template_name = "frontend/sign_in.html"
+    extra_context = {"is_first_start": first_start.is_first_start}
+
+
+@login_not_required
+@never_cache
+def create_administrator(request: HttpRequest, token: str) -> HttpResponse:
+    if not first_start.link_is_valid(token):
+        return render(request, "frontend/dead_link.html", {"is_first_start": first_start.is_first_start()}, status=410)
+    form = FirstAdministratorForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        login(request, form.save())
+        return redirect("incidents")
+    return render(request, "frontend/first_start.html", {"form": form})

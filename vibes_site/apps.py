@@ -1,0 +1,11 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class SiteConfig(AppConfig):
+    name = "vibes_site"
+
+    def ready(self) -> None:
+        # Makes ours the current Celery app. The package's __init__ must stay free of it, for `vibes analyze`.
+        import_module("vibes_site.celery")

@@ -1,0 +1,48 @@
+"""The Celery app: on Redis if there is one, otherwise on files in the data folder."""
+
+from celery import Celery, signals
+from django.conf import settings
+
+from jobs.models import Queue
+
+RECONCILE_INTERVAL_S = 2
+
+app = Celery("vibes", include=["jobs.tasks"])
+app.set_default()
+# Messages are acknowledged early and no result is kept: the jobs table already knows what is left to do.
+app.conf.update(
+    task_default_queue=Queue.SHORT.value,
+    task_ignore_result=True,
+    task_publish_retry=False,
+    worker_enable_remote_control=False,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    beat_scheduler="celery.beat:Scheduler",
+    beat_max_loop_interval=RECONCILE_INTERVAL_S,
+    beat_schedule={"reconcile": {"task": "jobs.reconcile", "schedule": RECONCILE_INTERVAL_S}},
+)
+if settings.REDIS_URL:
+    app.conf.update(
+        broker_url=settings.REDIS_URL,
+        # Without these, publishing to a Redis that has gone can block for ever.
+        broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 2, "max_retries": 0},
+        worker_prefetch_multiplier=1,
+    )
+else:
+    app.conf.update(
+        broker_url="filesystem://",
+        broker_transport="vibes_site.broker:Transport",
+        broker_transport_options={
+            "data_folder_in": str(settings.BROKER_DIR),
+            "data_folder_out": str(settings.BROKER_DIR),
+            "control_folder": str(settings.BROKER_DIR / "control"),
+            "polling_interval": 0.1,
+        },
+        # No limit: on a polled broker, Celery frees a prefetch slot only every two seconds.
+        worker_prefetch_multiplier=0,
+    )
+
+
+@signals.setup_logging.connect
+def keep_django_logging(**kwargs: object) -> None:
+    """Celery leaves logging alone when this signal has a receiver."""

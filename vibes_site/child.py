@@ -1,0 +1,55 @@
+"""A supervised process: `python -m vibes_site.child ROLE`, where the role is a queue's name or `beat`."""
+
+import os
+import signal
+import socket
+import sys
+import threading
+import time
+
+import django
+
+SHORT_THREADS = 8
+GRACE_S = 5.0
+
+
+def main(role: str) -> None:
+    threading.Thread(target=_follow_supervisor, name="supervisor watch", daemon=True).start()
+    django.setup()
+    from jobs.models import Queue
+    from jobs.presence import present
+    from vibes_site.celery import app
+
+    if role == "beat":
+        app.Beat(quiet=True).run()
+        return
+    queue = Queue(role)
+    # Neither pool forks, which CUDA and OpenVINO do not survive. Long work has a whole process, which can be killed.
+    pool, concurrency = ("threads", SHORT_THREADS) if queue == Queue.SHORT else ("solo", 1)
+    name = f"{role}-{os.getpid()}@{socket.gethostname()}"
+    worker = app.Worker(
+        hostname=name,
+        queues=[role],
+        pool_cls=pool,
+        concurrency=concurrency,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+    )
+    with present(name, queue):
+        worker.start()
+    sys.exit(worker.exitcode)
+
+
+def _follow_supervisor() -> None:
+    """Standard input is a pipe from the supervisor. It closes when that asks us to stop, and when it is killed."""
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(GRACE_S)
+    # Still inside a long call. Its lease will run out, and the job will be sent again.
+    os.kill(os.getpid(), signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,19 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import BaseCommand, call_command
+
+from events.clips import add_demo, remove_demo
+
+
+class Command(BaseCommand):
+    help = "Add the synthetic demo camera, or remove it with its clip and events."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("action", choices=["add", "remove"])
+
+    def handle(self, *args: Any, action: str, **options: Any) -> str:
+        call_command("migrate", verbosity=0, interactive=False)
+        if action == "add":
+            return "Added the demo. `vibes serve` analyses it." if add_demo() else "The demo is there already."
+        return "Removed the demo." if remove_demo() else "There is no demo to remove."

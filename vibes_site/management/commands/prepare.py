@@ -1,0 +1,19 @@
+from typing import Any
+
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError
+
+from inference.detectors import load_detector
+from inference.errors import DetectorUnavailableError
+
+
+class Command(BaseCommand):
+    help = "Fetch and export the detector, so that the first clip does not wait for it."
+    requires_system_checks = []
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            detector = load_detector(settings.DETECTOR, settings.MODELS_DIR)
+        except DetectorUnavailableError as error:
+            raise CommandError(error) from error
+        self.stdout.write(f"The detector is ready: {detector.name}")
