@@ -20,6 +20,11 @@ class Explanation:
     problem: str | None = None
     retryable: bool = False
 
+    @property
+    def account(self) -> str:
+        """The description, and who was involved."""
+        return f"{self.description} Involved: {', '.join(self.vehicles)}." if self.vehicles else self.description
+
     @classmethod
     def unverified(cls, description: str, problem: str | None = None, *, retryable: bool = False) -> Self:
         return cls(Verdict.UNVERIFIED, None, (), description, problem, retryable)
