@@ -28,6 +28,8 @@ class Judge:
         self._due_s = 0.0
 
     def step(self, sightings: Sightings) -> list[Event | Trail]:
+        if sightings.view_changed and self._learn:
+            self._scene.doubt()
         if self._history.loses_tracks(sightings):
             self.proposals.keep_trails()
         trails = self._history.add(sightings)

@@ -38,6 +38,12 @@ class Settings:
     frenet: bool = True  # False measures along the picture's axes.
     posterior_updates: bool = True  # False keeps each track's first reference.
 
+    # Perception.
+    detector_pixels_s: float = 1e6  # The most that YOLO11n on a CPU is shown for each second of video.
+    whole_look_s: float = 1.45  # It sees the whole picture at least this often,
+    slice_look_s: float = 1.95  # and one slice of the far road this often.
+    starting_score: float = 0.25  # A weaker detection continues a track, but starts none.
+
     # Tracking.
     rate_hz: float = 10.0  # Frames analysed a second.
     coast_s: float = 0.8  # A moving track ends after this long unseen,

@@ -14,7 +14,8 @@ class Sightings:
     `catch_ups` (n, 2) is motion that flow had missed since `caught_up_from_s`, already added to `paths`.
     `confidences` is the detector's mean score, 0 for a track that it never saw.
     `occupied` (m, 4) is everything on the road, tracked or not, that may hide a vehicle.
-    `after_break` says that no motion can be measured between this frame and the last.
+    `after_break` says that no motion can be measured between this frame and the last,
+    and `view_changed` that the camera now looks elsewhere.
     """
 
     time_s: float
@@ -29,3 +30,4 @@ class Sightings:
     caught_up_from_s: Floats
     occupied: Floats
     after_break: bool
+    view_changed: bool

@@ -21,7 +21,16 @@ _TRACK = np.dtype(
         ("seen_s", float),
         ("detected_s", float),
         ("carried_s", float),
+        ("drawn_s", float),  # When the box last came from the detector or the foreground.
+        ("looked_s", float),  # When the detector last looked here,
+        ("missed_s", float),  # and last missed a box that was large enough for it.
+        ("backed_s", float),  # When the detector or the foreground last showed something here.
+        ("moved_s", float),
+        ("moved_from", float, 2),
+        ("jolted_s", float),  # When flow last found the box far from its prediction.
+        ("travelled", bool),
         ("detections", float),
+        ("misses", float),
         ("votes", float, max(Kind) + 2),  # Summed scores for each kind; the last is `UNKNOWN`.
     ]
 )
@@ -30,6 +39,7 @@ _FLOW_VARIANCE = 0.02**2
 _UNKNOWN_SPEED_VARIANCE = 5.0**2
 # A detector's box is this far from a well-carried one, as a share of its size, by noise alone.
 _REDRAW_SHARE = 0.08
+_JOLT_SIZES = 0.08
 
 
 class Tracker:
@@ -61,6 +71,18 @@ class Tracker:
     def at_rest(self) -> Bools:
         return (np.abs(self.tracks["velocity"]) < 0.35 * self.tracks["box"][:, 2:]).all(axis=1)
 
+    def paces(self) -> Floats:
+        """Speeds in box sizes a second."""
+        return geometry.lengths(self.tracks["velocity"] / self.tracks["box"][:, 2:])
+
+    def travelled(self) -> Bools:
+        """Whether each track has come from elsewhere, as no caption, ghost or waving branch does."""
+        return self.tracks["travelled"]
+
+    def kinds(self) -> Ints:
+        votes = self.tracks["votes"][:, :-1]
+        return np.where(votes.any(axis=1), votes.argmax(axis=1), Kind.UNKNOWN)
+
     def keep(self, rows: Bools) -> None:
         if not rows.all():
             self.tracks = self.tracks[rows]
@@ -74,19 +96,29 @@ class Tracker:
         """Move the chosen tracks to where optical flow found them. `boxes` has a row for every track."""
         tracks = self.tracks
         centred = np.where(rows[:, None], geometry.to_centred(boxes), tracks["box"])
+        surprise = geometry.lengths((centred[:, :2] - tracks["box"][:, :2]) / centred[:, 2:])
+        tracks["jolted_s"][(surprise > _JOLT_SIZES + 0.04 * self.paces()) & (tracks["position_variance"] < 0.1)] = self.time_s
         correct(tracks, centred, np.where(rows, _FLOW_VARIANCE, np.inf))
         tracks["box"] = centred
         self._move(np.flatnonzero(rows), boxes[rows])
         tracks["carried_s"][rows] = self.time_s
+        sizes = tracks["box"][:, 2:]
+        moved = (np.abs(tracks["path"] - tracks["moved_from"]) > 0.1 * sizes + 0.5).any(axis=1)
+        tracks["moved_s"][moved], tracks["moved_from"][moved] = self.time_s, tracks["path"][moved]
+        tracks["travelled"] |= (np.abs(tracks["path"]) > 0.6 * sizes + 2).any(axis=1) & (self.time_s - tracks["born_s"] > 0.25)
 
     def match(self, found: Detections) -> Bools:
         """Update the tracks that `found` continues, and say which of its boxes continue none."""
         tracks, left = self.tracks, np.ones(len(found), bool)
         if not len(tracks) or not len(found):
             return left
-        centred = geometry.to_centred(found.boxes)
-        noise = (self._settings.box_noise_share * 3 + 1 / geometry.scales(found.boxes)) ** 2
-        distances = mismatch(tracks, centred, noise)
+        noise = self._noise(found.boxes)
+        distances = mismatch(tracks, geometry.to_centred(found.boxes), noise)
+        carried = tracks["carried_s"] == self.time_s
+        if carried.any():
+            # Flow keeps a box on its vehicle, but not its outline, and a blob's outline was never the vehicle's.
+            overlap = geometry.ious(tracks["measured"][carried], found.boxes)
+            distances[carried] = np.minimum(distances[carried], _GATE * (1 - overlap) / 0.75)
         # The log term makes this a likelihood: a sure track wins a box over a vague one.
         costs = distances + 2 * np.log1p(tracks["position_variance"][:, None] / noise) - found.scores
         costs[distances > _GATE] = 2 * _GATE
@@ -96,16 +128,27 @@ class Tracker:
         left[columns] = False
 
         self._vote(rows, found[columns])
-        carried = tracks["carried_s"][rows] == self.time_s
-        if carried.any():
-            self.redraw(rows[carried], found.boxes[columns[carried]])
         tracks["detected_s"][rows] = self.time_s
-        rows, columns = rows[~carried], columns[~carried]
-        measured, variances = tracks["box"].copy(), np.full(len(tracks), np.inf)
-        measured[rows], variances[rows] = centred[columns], noise[columns] / 4
-        correct(tracks, measured, variances)
-        self._move(rows, found.boxes[columns])
+        seen = tracks["seen_s"][rows] == self.time_s
+        if seen.any():
+            self.redraw(rows[seen], found.boxes[columns[seen]])
+        self.place(rows[~seen], found.boxes[columns[~seen]])
         return left
+
+    def place(self, rows: Ints, boxes: Floats) -> None:
+        """Move tracks that flow did not carry to boxes found afresh."""
+        tracks = self.tracks
+        measured, variances = tracks["box"].copy(), np.full(len(tracks), np.inf)
+        measured[rows], variances[rows] = geometry.to_centred(boxes), self._noise(boxes) / 4
+        correct(tracks, measured, variances)
+        self._move(rows, boxes)
+        tracks["drawn_s"][rows] = self.time_s
+
+    def looked_at(self, shown: Bools, legible: Bools) -> None:
+        """After `match`: the detector was shown these tracks, and the `legible` ones were large enough for it."""
+        missed = legible & (self.tracks["detected_s"] < self.time_s)
+        self.tracks["looked_s"][shown] = self.tracks["missed_s"][missed] = self.time_s
+        self.tracks["misses"] += missed & (self.tracks["seen_s"] == self.time_s)
 
     def redraw(self, rows: Ints, boxes: Floats) -> None:
         """Replace carried boxes. Only a shift that opposite edges agree on is motion; the rest is a change of outline."""
@@ -114,13 +157,13 @@ class Tracker:
         near, far = errors[:, :2], errors[:, 2:]
         agreed = np.where(near * far > 0, np.minimum(np.abs(near), np.abs(far)), 0)
         missed = np.sign(near) * np.where(agreed > _REDRAW_SHARE * tracks["box"][rows, 2:] + 1, agreed, 0)
-        since_s = np.maximum(tracks["detected_s"][rows], tracks["born_s"][rows])
+        since_s = tracks["drawn_s"][rows]
         tracks["catch_up"][rows] = missed
         tracks["caught_up_from_s"][rows] = since_s
         tracks["path"][rows] += missed
         tracks["velocity"][rows] += missed / np.maximum(self.time_s - since_s, 0.3)[:, None]
-        tracks["measured"][rows] = boxes
-        tracks["box"][rows] = geometry.to_centred(boxes)
+        tracks["measured"][rows], tracks["box"][rows] = boxes, geometry.to_centred(boxes)
+        tracks["drawn_s"][rows] = self.time_s
 
     def start(self, found: Detections) -> None:
         """Begin a track for each box that is not a second outline of one just seen."""
@@ -135,13 +178,13 @@ class Tracker:
         new["id"] = np.arange(self._next_id, self._next_id + count)
         new["box"], new["measured"] = geometry.to_centred(found.boxes), found.boxes
         new["position_variance"], new["velocity_variance"] = 0.1**2, _UNKNOWN_SPEED_VARIANCE
-        new["born_s"] = new["seen_s"] = self.time_s
-        new["carried_s"] = -np.inf
-        new["detected_s"] = np.where(found.scores > 0, self.time_s, -np.inf)
+        new["born_s"] = new["seen_s"] = new["drawn_s"] = new["backed_s"] = new["moved_s"] = self.time_s
+        new["carried_s"] = new["missed_s"] = new["jolted_s"] = -np.inf
+        new["looked_s"] = new["detected_s"] = np.where(found.scores > 0, self.time_s, -np.inf)
         self.tracks, self._next_id = tracks, self._next_id + count
         self._vote(np.arange(len(tracks) - count, len(tracks)), found)
 
-    def report(self, occupied: Floats, after_break: bool = False) -> Sightings:
+    def report(self, occupied: Floats, after_break: bool = False, view_changed: bool = False) -> Sightings:
         tracks = self.tracks
         seen, votes = tracks["seen_s"] == self.time_s, tracks["votes"]
         total = votes.sum(axis=1)
@@ -152,13 +195,17 @@ class Tracker:
             paths=tracks["path"].copy(),
             seen=seen,
             detected=tracks["detected_s"] == self.time_s,
-            kinds=np.where(votes[:, :-1].any(axis=1), votes[:, :-1].argmax(axis=1), Kind.UNKNOWN),
-            confidences=total / np.maximum(tracks["detections"], 1),
+            kinds=self.kinds(),
+            confidences=total / np.maximum(tracks["detections"] + tracks["misses"] / 2, 1),
             catch_ups=tracks["catch_up"].copy(),
             caught_up_from_s=tracks["caught_up_from_s"].copy(),
             occupied=occupied,
-            after_break=after_break,
+            after_break=after_break or view_changed,
+            view_changed=view_changed,
         )
+
+    def _noise(self, boxes: Floats) -> Floats:
+        return (self._settings.box_noise_share * 3 + 1 / geometry.scales(boxes)) ** 2
 
     def _move(self, rows: Ints, boxes: Floats) -> None:
         tracks = self.tracks

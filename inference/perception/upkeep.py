@@ -1,0 +1,57 @@
+"""Which tracks need the detector's word, and which follow no vehicle."""
+
+import numpy as np
+
+from inference import boxes as geometry
+from inference.detections import Bools, Ints, Kind
+from inference.perception.foreground import Foreground
+from inference.tracking import Tracker
+
+
+def doubtful(tracker: Tracker, size_px: tuple[int, int]) -> Ints:
+    """The rows worth a look, most urgent first."""
+    tracks, now_s = tracker.tracks, tracker.time_s
+    boxes = geometry.to_corners(tracks["box"])
+    inside, travelled = ~geometry.at_edge(boxes, size_px), tracker.travelled()
+    unseen_s, age_s = now_s - tracks["looked_s"], now_s - tracks["born_s"]
+    known = now_s - tracks["detected_s"] < 2.5
+    upset = known & travelled & ((now_s - tracks["jolted_s"] < 1.0) | ((tracks["seen_s"] < now_s) & ~tracker.at_rest()))
+    person = np.isin(tracker.kinds(), (Kind.PERSON, Kind.BICYCLE)) & (tracks["detections"] < 5) & (unseen_s > 0.25)
+    stopping = travelled & (now_s - tracks["moved_s"] > 0.5) & (now_s - tracks["moved_s"] < 4) & (unseen_s > 0.95)
+    new = (tracks["detections"] == 0) & (age_s > 0.15) & (geometry.scales(boxes) > 0.02 * max(size_px))
+    new &= (tracks["seen_s"] == now_s) & (unseen_s > 0.5 + age_s / 2) & (tracker.paces() > 0.2)
+    urgency = np.select([upset, person, stopping, new], [4, 3, 2, 1], 0) * inside
+    rows = np.flatnonzero(urgency)
+    return rows[np.lexsort((-geometry.areas(boxes[rows]), -urgency[rows]))]
+
+
+def spurious(tracker: Tracker, foreground: Foreground, size_px: tuple[int, int]) -> Bools:
+    """Tracks that have left the picture, slipped onto the road, or doubled another."""
+    tracks, now_s = tracker.tracks, tracker.time_s
+    boxes, seen = geometry.to_corners(tracks["box"]), tracks["seen_s"] == now_s
+    gone = geometry.covered(boxes, np.array([[0.0, 0.0, *size_px]]))[:, 0] < 0.5
+    gone |= tracks["box"][:, 2:].min(axis=1) < 3
+
+    # A vehicle that was there from the start is part of the background, so there the detector's word is enough.
+    travelled, resting = tracker.travelled(), tracker.at_rest()
+    vouched = (tracks["detected_s"] >= tracks["missed_s"]) & (tracks["detections"] > 0) & ~travelled
+    vouched |= now_s - tracks["detected_s"] < np.where(travelled, 0.05, 2.5)
+    checked = np.flatnonzero(seen & ~vouched)
+    empty = foreground.fills(boxes[checked]) < 0.12
+    idle = resting[checked] & ~empty & (now_s - tracks["detected_s"][checked] > 1.5)
+    empty[idle] = foreground.ghosts(boxes[checked[idle]])
+    tracks["backed_s"][seen & vouched] = tracks["backed_s"][checked[~empty]] = now_s
+    baseless = seen & (now_s - tracks["backed_s"] > np.where(travelled & resting, 1.2, 0.35))
+    never_moved = (tracks["detections"] == 0) & ~travelled & (~seen | (now_s - tracks["moved_s"] > 2.0))
+    foreground.absorb(boxes[never_moved & seen])
+
+    # Of two tracks that move as one, the one with fewer detections goes, or else the younger.
+    inside = geometry.covered(boxes, boxes)
+    velocities = geometry.as_vectors(tracks["velocity"])
+    together = np.abs(velocities[:, None] - velocities) < 0.3 * (np.abs(velocities) + geometry.scales(boxes))
+    unconfirmed = now_s - tracks["detected_s"] > 1.5
+    same = (np.minimum(inside, inside.T) > 0.7) | ((inside > 0.75) & (unconfirmed & (tracks["detections"] < 2))[:, None])
+    rank = tracks["detections"] - tracks["id"] / (tracks["id"][-1] + 1)
+    on_foot = tracker.kinds() == Kind.PERSON
+    doubled = (same & together & seen & (rank[:, None] < rank) & (on_foot[:, None] == on_foot)).any(axis=1)
+    return gone | baseless | never_moved | (doubled & seen)
