@@ -12,7 +12,7 @@ import numpy as np
 from inference.detections import Bools, Detections, Floats, Ints, Kind
 from inference.errors import InputError
 
-MAX_TEXT_BYTES = 512 * 2**20
+MAX_TEXT_BYTES = 256 * 2**20
 MAX_FRAMES = 10_000_000
 _FORMAT = "frame,id,left,top,width,height,confidence,class"
 _BOX_COLUMNS, _COLUMNS = 6, 8
@@ -47,6 +47,8 @@ def read_detections(path: Path, fps: float, size_px: tuple[int, int]) -> Detecti
 
     frame_count = int(rows[:, 0].max())
     rows = rows[~blank & np.isin(rows[:, 7], list(Kind))]
+    if not len(rows) and not blank.all():
+        raise InputError(f"{path.name}: no box has a road user's class. Use COCO's numbers (2 is a car), or -1.")
     rows = rows[np.argsort(rows[:, 0], kind="stable")]
     boxes = np.clip(np.hstack((rows[:, 2:4], rows[:, 2:4] + rows[:, 4:6])), 0, size_px * 2)
     visible = (boxes[:, 2:] > boxes[:, :2]).all(axis=1)
@@ -68,19 +70,16 @@ def _read_lines(path: Path) -> list[str]:
         raise InputError(f"{path.name}: cannot be opened: {error.strerror}.") from error
     if len(text) > MAX_TEXT_BYTES:
         raise InputError(f"{path.name}: over {MAX_TEXT_BYTES // 2**20} MiB of text. Split the file.")
-    return text.split("\n")
-
-
-def _content(lines: list[str]) -> list[str]:
-    return list(filter(None, map(str.strip, lines)))
+    # A spreadsheet pads short and empty rows with commas.
+    return [line.rstrip(", \t") for line in text.split("\n")]
 
 
 def _parse(lines: list[str], name: str) -> Floats:
     """(n, 8), a row for each line that is not blank. The first line decides which columns there are."""
-    content = _content(lines)
+    content = list(filter(None, lines))
     if not content:
         raise InputError(f"{name}: the file is empty.")
-    columns = min(max(content[0].rstrip(",").count(",") + 1, _BOX_COLUMNS), _COLUMNS)
+    columns = min(max(content[0].count(",") + 1, _BOX_COLUMNS), _COLUMNS)
 
     def load(part: list[str]) -> Floats | None:
         try:
@@ -120,5 +119,5 @@ def _validate(rows: Floats, blank: Bools, size_px: tuple[int, int], lines: list[
 
 
 def _line_error(lines: list[str], row: int, name: str, cause: str) -> InputError:
-    number = [number for number, line in enumerate(lines, 1) if line.strip()][row]
+    number = [number for number, line in enumerate(lines, 1) if line][row]
     return InputError(f"{name}, line {number}: {cause}. It reads {lines[number - 1][:80]!r}.")

@@ -70,7 +70,7 @@ def load_network(path: Path) -> Network:
 
 class _Yolo(Network):
     def __init__(self, path: Path) -> None:
-        with _ultralytics_contained():
+        with ultralytics_contained():
             from ultralytics.nn.modules.head import Detect, v10Detect
             from ultralytics.nn.tasks import load_checkpoint
 
@@ -126,7 +126,7 @@ class _Transformer(Network):
 
 
 @contextmanager
-def _ultralytics_contained() -> Iterator[None]:
+def ultralytics_contained() -> Iterator[None]:
     """Loads checkpoints without running their code, and undoes what importing Ultralytics does to other libraries."""
     threads, open_image, environment = cv2.getNumThreads(), PIL.Image.open, dict(os.environ)
     with tempfile.TemporaryDirectory() as settings:

@@ -1,5 +1,6 @@
 """Finding a detector's weights, and fetching them once if they are not here."""
 
+import glob
 import hashlib
 import logging
 import re
@@ -75,7 +76,10 @@ def make_once(path: Path, make: Callable[[Path], None]) -> None:
     with FileLock(path.with_name(f".{path.name}.lock")):
         if path.exists():
             return
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".partial-") as scratch:
+        prefix = f".{path.name}.partial-"
+        for left_by_a_kill in path.parent.glob(f"{glob.escape(prefix)}*"):
+            shutil.rmtree(left_by_a_kill, ignore_errors=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=prefix) as scratch:
             draft = Path(scratch) / path.name
             make(draft)
             draft.rename(path)

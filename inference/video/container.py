@@ -26,6 +26,7 @@ def open_container(path: Path, name: str) -> tuple[InputContainer, VideoStream]:
             f"file:{path}",
             container_options={"protocol_whitelist": "file", "format_whitelist": f"{_VIDEO_FORMATS},{_SOUND_FORMATS}"},
             options={"max_pixels": str(MAX_PIXELS)},
+            metadata_errors="replace",  # Recorders write titles in their own code page.
         )
     except av.FFmpegError as error:
         raise InputError(f"{name}: {_why_unreadable(path, head)}") from error
@@ -57,12 +58,12 @@ def _head(path: Path, name: str) -> bytes:
 
 
 def _why_unreadable(path: Path, head: bytes) -> str:
-    if cv2.haveImageReader(str(path)):
-        return "this is a still image, not a video."
     if head[4:8] == b"ftyp":
         return "the file is cut short or damaged: its MP4 index cannot be read. Copy or export it again."
     if head[:4] == b"\x1a\x45\xdf\xa3" or head[8:12] == b"AVI ":
         return "the file is cut short or damaged: its header cannot be read. Copy or export it again."
+    if cv2.haveImageReader(str(path)):
+        return "this is a still image, not a video."
     return "this is not a video in a supported format (such as MP4, MOV, MKV, WebM, AVI or MPEG-TS)."
 
 

@@ -23,6 +23,7 @@ _STATING_LENGTH = (*_INDEXED, "matroska", "flv", "asf")
 _DECODING_ORDER = ("avi", "h264", "hevc")
 _SEEK_MARGIN_S = 1.0  # An index goes by decoding time, which runs ahead of the picture's.
 _MAX_HELD_PACKETS = 1000
+_MAX_REORDERED_FRAMES = 16  # The most that H.264 and H.265 allow.
 _THREADED_FROM_PIXELS = 1_000_000
 
 
@@ -110,7 +111,11 @@ class Decoding:
 
     def _reordering_ticks(self) -> float:
         """How much later than its packet a picture may be timed."""
-        return 4 * self.cadence.step_s / self._timeline.tick_s if self._format in _DECODING_ORDER else 0
+        return (
+            _MAX_REORDERED_FRAMES * self.cadence.step_s / self._timeline.tick_s
+            if self._format in _DECODING_ORDER
+            else 0
+        )
 
     def _timed(self, image: VideoFrame) -> Picture | None:
         stamp = image.dts if self._format in _DECODING_ORDER or image.pts is None else image.pts
