@@ -6,7 +6,7 @@ import numpy as np
 
 from inference.boxes import enclosing, scales
 from inference.detections import Floats
-from inference.evidence.subject import alert_box, box_at, seen_at, subject_trail, within
+from inference.evidence.subject import alert_box, box_at, distances_px, seen_at, subject_trail
 from inference.records import Category, Event
 
 Region = tuple[int, int, int, int]
@@ -45,4 +45,4 @@ def crop_around(event: Event, time_s: float, framing: Framing, aspect: float, fr
 def _involved(event: Event, time_s: float) -> Floats:
     subject = box_at(subject_trail(event), time_s)
     boxes = np.array([subject, *(box_at(trail, time_s) for trail in event.trails[1:] if seen_at(trail, time_s))])
-    return boxes[within(boxes, subject, INTERACTION_SCALES)]
+    return boxes[distances_px(boxes, subject) <= INTERACTION_SCALES * scales(subject)]

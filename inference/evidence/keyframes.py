@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from inference.evidence.subject import alert_box, subject_trail, within
+from inference.boxes import scales
+from inference.evidence.subject import alert_box, distances_px, subject_trail
 from inference.evidence.window import event_window
 from inference.records import Category, Event
 
-APPROACH_SCALES = 1.5  # A stop's first panel shows the vehicle about this many of its sizes short of its place.
+APPROACH_SCALES = 1.5  # A stop's first panel shows the vehicle about this many of its sizes short of its place,
+LEAST_APPROACH_PX = 30.0  # and a distant one this far, or all four panels would look alike.
 SHORTEST_SPAN_S = 1.0
 _DRIVES_ON = (Category.SPEEDING, Category.WRONG_WAY, Category.SWERVE, Category.HARD_BRAKING)
 
@@ -45,8 +47,8 @@ def choose_keyframes(event: Event, input_end_s: float = np.inf) -> Keyframes:
 
 def _approach_s(event: Event) -> float:
     """When a stopping vehicle was last clear of its place, so that it is inside the fixed crop; 0 if never seen so."""
-    trail = subject_trail(event)
-    clear = ~within(trail.boxes, alert_box(event), APPROACH_SCALES)
+    trail, place = subject_trail(event), alert_box(event)
+    clear = distances_px(trail.boxes, place) > max(APPROACH_SCALES * float(scales(place)), LEAST_APPROACH_PX)
     return float(trail.times_s[clear & (trail.times_s < event.start_s)].max(initial=0.0))
 
 

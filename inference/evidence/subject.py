@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from inference.boxes import lengths, scales, to_centred
-from inference.detections import Bools, Floats, Kind
+from inference.boxes import lengths, to_centred
+from inference.detections import Floats, Kind
 from inference.records import Category, Event, Trail
 
 # Further from a sighting than these, a moving vehicle may be anywhere.
@@ -39,6 +39,6 @@ def subject_known_at(event: Event, time_s: float) -> bool:
     return (standing and time_s >= event.start_s) or seen_at(subject_trail(event), time_s)
 
 
-def within(boxes: Floats, of_box: Floats, reach_scales: float) -> Bools:
-    """Whether each box's centre is no further from `of_box`'s than that many of its sizes."""
-    return lengths(to_centred(boxes - of_box)) <= reach_scales * scales(of_box)
+def distances_px(boxes: Floats, from_box: Floats) -> Floats:
+    """Between centres."""
+    return lengths(to_centred(boxes - from_box))
