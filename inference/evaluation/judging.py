@@ -32,8 +32,6 @@ def read_sheet(path: Path) -> dict[str, list[bool]]:
     """Each variant's judgements. Raises `InputError`, also while a row is not yet judged."""
     judged: dict[str, list[bool]] = {}
     for row in read_rows(path, ("variant", "category", "reported", "correct")):
-        if not row["variant"]:
-            raise row.wrong("variant", "Leave it as it was written.")
         if (correct := _ANSWERS.get(row["correct"].lower())) is None:
             raise row.wrong("correct", "Write yes or no in every row.")
         if correct and keyword(row["reported"]) != keyword(row["category"]):
@@ -41,4 +39,7 @@ def read_sheet(path: Path) -> dict[str, list[bool]]:
         judged.setdefault(row["variant"], []).append(correct)
     if not judged:
         raise InputError(f"{path.name}: there is no row under the header.")
+    if len({len(judgements) for judgements in judged.values()}) > 1 or "" in judged:
+        counts = ", ".join(f"{variant!r} has {len(judgements)}" for variant, judgements in judged.items())
+        raise InputError(f"{path.name}: each variant needs its name and the same number of rows, but {counts}.")
     return judged

@@ -12,7 +12,7 @@ from inference.reasoning.text import plain_line
 
 LARGEST_CHARACTERS = 16_000_000
 _HEADER_WITHIN_LINES = 20
-_NUMBER = re.compile(r"\+?(\d{1,9}([.,]\d*)?|[.,]\d+)", re.ASCII)
+_NUMBER = re.compile(r"\+?(\d{1,9}([.,]\d*)?|[.,]\d+)([eE][+-]?0?\d)?", re.ASCII)
 _THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}([.,])\d{3}")
 
 

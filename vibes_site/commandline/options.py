@@ -33,8 +33,8 @@ def add_analysis_options(parser: ArgumentParser) -> None:
         "--method", choices=("default", "paper"), default="default", help="'paper' runs the paper as written"
     )
     method.add_argument("--alpha", type=_probability, help="the paper's significance level (0.05)")
-    method.add_argument("--history", metavar="SECONDS", type=positive, help="the paper's history window (3)")
-    method.add_argument("--recent", metavar="SECONDS", type=positive, help="the paper's test window (1)")
+    method.add_argument("--history", metavar="SECONDS", type=_window, help="the paper's history window (3)")
+    method.add_argument("--recent", metavar="SECONDS", type=_window, help="the paper's test window (1)")
 
 
 def analysis_settings(options: Namespace) -> "Settings":
@@ -60,6 +60,13 @@ def positive(text: str) -> float:
 def _probability(text: str) -> float:
     if (value := positive(text)) >= 1:
         raise ArgumentTypeError(f"{text!r} is not below 1")
+    return value
+
+
+def _window(text: str) -> float:
+    # A variance needs two frames, and every track keeps both windows in memory.
+    if not 0.2 <= (value := positive(text)) <= 30:
+        raise ArgumentTypeError(f"{text!r} is not from 0.2 to 30 seconds")
     return value
 
 

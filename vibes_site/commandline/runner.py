@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
+CUT_SHORT_S = 1.0  # A faulty file that ends this long before its stated end does not count as read.
+
 
 def is_video(path: Path) -> bool:
     return not path.name.lower().endswith((".txt", ".txt.gz"))
@@ -93,7 +95,7 @@ class Runner:
             from inference.video import Video
 
             # A mistyped name should not have to wait for a model to load.
-            with Video(path):
+            with Video(path, path.name or str(path)):
                 self._display.activity("loading the detector")
             try:
                 self._detector = load_detector(os.environ.get("VIBES_DETECTOR") or None, models_dir())
@@ -113,6 +115,7 @@ class Runner:
     ) -> None:
         began = time.perf_counter()
         events: dict[tuple[int, Category], Event] = {}
+        stated_s = 0.0
         with closing(Explainer(video, folder, reasoner, began)) as explainer:
             try:
                 for report in reports:
@@ -121,11 +124,12 @@ class Runner:
                         if report.phase is Phase.FRAMED:
                             explainer.begin(report)
                     elif isinstance(report, Progress):
-                        result.analysed_s = report.position_s
+                        result.analysed_s, stated_s = report.position_s, report.duration_s or 0.0
                         result.pace.append((report.position_s, time.perf_counter() - began))
                         self._display.advance(report)
                     elif isinstance(report, Summary):
-                        result.read, result.analysed_s, result.detector = True, report.analysed_s, report.detector
+                        result.analysed_s, result.detector = report.analysed_s, report.detector
+                        result.read = not report.problems or report.analysed_s > stated_s - CUT_SHORT_S
                         result.problems += report.problems
             except InputError as error:
                 result.problems.append(str(error))

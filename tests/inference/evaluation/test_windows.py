@@ -62,6 +62,9 @@ def test_a_filled_sheet_is_scored_over_all_incidents_and_never_replaced(variants
     assert write_sheet(variants, tmp_path).name == "judging-2.csv"
     assert read_sheet(sheet) == {"VIBES": [True, False, False]}
 
+    sheet.write_bytes(sheet.read_bytes().replace(b"VIBES", b"vibes", 1))
+    with pytest.raises(InputError, match="'vibes' has 1, 'VIBES' has 2"):
+        read_sheet(sheet)
     sheet.write_bytes(sheet.read_bytes().replace(b'"no"', b"yes"))
     with pytest.raises(InputError, match=r"line 3.*must stay no"):
         read_sheet(sheet)
