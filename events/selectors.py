@@ -8,7 +8,7 @@ from events.models import Event, Finding
 
 def events() -> QuerySet[Event]:
     findings = Prefetch("findings", Finding.objects.defer("framed"))
-    return Event.objects.select_related("clip", "camera").prefetch_related(findings)
+    return Event.objects.select_related("clip__camera", "camera").prefetch_related(findings)
 
 
 def clips() -> QuerySet[Clip]:

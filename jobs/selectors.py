@@ -1,12 +1,15 @@
 """The state of the queues, for people to read."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.db.models import Count, Q
 from django.db.models.functions import Now
 
 from jobs.kinds import KINDS
 from jobs.models import Job, Queue, Worker
+
+WORKER_START = timedelta(seconds=15)
 
 
 @dataclass(frozen=True)
@@ -15,18 +18,21 @@ class QueueState:
     workers: int
     running: int
     waiting: int
-
-    @property
-    def unattended(self) -> bool:
-        return self.waiting > 0 and self.workers == 0
+    unattended: bool  # Work is overdue and no worker is alive to take it.
 
 
 def queue_states() -> list[QueueState]:
     workers = dict(Worker.objects.alive().values_list("queue").annotate(Count("id")))
     leased = Q(leased_until__gt=Now())
+    tallies = {
+        "all": Count("id"),
+        "running": Count("id", filter=leased),
+        "overdue": Count("id", filter=~leased & Q(due_at__lt=Now() - WORKER_START)),
+    }
     states = []
     for queue in Queue:
         jobs = Job.objects.filter(kind__in=[name for name, kind in KINDS.items() if kind.queue == queue])
-        counts = jobs.aggregate(running=Count("id", filter=leased), all=Count("id"))
-        states.append(QueueState(queue, workers.get(queue, 0), counts["running"], counts["all"] - counts["running"]))
+        counts, alive = jobs.aggregate(**tallies), workers.get(queue, 0)
+        waiting = counts["all"] - counts["running"]
+        states.append(QueueState(queue, alive, counts["running"], waiting, counts["overdue"] > 0 and not alive))
     return states

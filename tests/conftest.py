@@ -1,5 +1,6 @@
 """Set-up for every test: a temporary data folder, cached models, the shared data, and what a skip means."""
 
+import atexit
 import os
 import shutil
 import tempfile
@@ -10,6 +11,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 from platformdirs import user_cache_path
 
+pytest_plugins = ["tests.support.platform"]
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 MODELS = user_cache_path("vibes") / "test-models"
 
@@ -19,13 +22,13 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
-def pytest_configure(config):
+def set_up_environment():
     # The developer's own database, detector and VLM must not leak into the tests.
     for name in list(os.environ):
         if name in ("DATABASE_URL", "REDIS_URL") or (name.startswith("VIBES_") and not name.startswith("VIBES_TEST_")):
             del os.environ[name]
     data_dir = Path(tempfile.mkdtemp(prefix="vibes-tests-"))
-    config.add_cleanup(lambda: shutil.rmtree(data_dir))
+    atexit.register(shutil.rmtree, data_dir)
     MODELS.mkdir(parents=True, exist_ok=True)
     (data_dir / "models").symlink_to(MODELS)
     os.environ["VIBES_DATA_DIR"] = str(data_dir)
@@ -34,6 +37,10 @@ def pytest_configure(config):
     # Here, not in pyproject.toml: pytest-django would read the settings before the lines above had run.
     os.environ["DJANGO_SETTINGS_MODULE"] = "vibes_site.settings"
     django.setup()
+
+
+# On import, because the conftest files below this one import models before any hook runs.
+set_up_environment()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,6 +1,9 @@
 """The Celery app: on Redis if there is one, otherwise on files in the data folder."""
 
+import warnings
+
 from celery import Celery, signals
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 
 from jobs.models import Queue
@@ -9,6 +12,8 @@ RECONCILE_INTERVAL_S = 2
 
 app = Celery("vibes", include=["jobs.tasks"])
 app.set_default()
+# As root, each worker would advise an option that `vibes` lacks, and scroll the first-start link away.
+warnings.filterwarnings("ignore", "You're running the worker with superuser", SecurityWarning)
 # Messages are acknowledged early and no result is kept: the jobs table already knows what is left to do.
 app.conf.update(
     task_default_queue=Queue.SHORT.value,
@@ -30,7 +35,7 @@ if settings.REDIS_URL:
     )
 else:
     app.conf.update(
-        broker_url="filesystem://",
+        broker_url="filesystem://localhost",  # The host is unused, but Kombu warns without one.
         broker_transport="vibes_site.broker:Transport",
         broker_transport_options={
             "data_folder_in": str(settings.BROKER_DIR),

@@ -18,6 +18,7 @@ from inference.errors import DetectorUnavailableError, InputError
 from inference.records import Event, Progress, Report, Summary, Trail
 from inference.scene import Scene
 from inference.settings import Settings
+from inference.video import Video
 from jobs.errors import PermanentError
 from jobs.leases import Lease
 
@@ -30,13 +31,16 @@ give_up = fail_clip
 
 def run(lease: Lease) -> None:
     clip = Clip.objects.get(pk=lease.subject_id)
+    path = Path(clip.file.path)
     try:
+        # First, so that a file that is not video is refused without waiting for the detector.
+        Video(path, clip.name)
         with lease.waiting(DETECTOR_LOAD_LIMIT):
             detector = _detector(settings.DETECTOR)
         recorder = Recorder(lease, clip)
         recorder.begin(detector)
         # Each upload learns a scene of its own.
-        for report in analyse_video(Path(clip.file.path), detector, Settings(), Scene(), name=clip.name):
+        for report in analyse_video(path, detector, Settings(), Scene(), name=clip.name):
             recorder.store(report)
     except (InputError, DetectorUnavailableError) as error:
         raise PermanentError(str(error)) from error

@@ -29,4 +29,5 @@ def span(event: Event) -> dict[str, str]:
     """Where the event lies on its clip's timeline, in percent."""
     length_s = max(event.clip.length_s, event.end_s or event.alert_s, 1.0)
     end_s = max(event.clip.analysed_s, event.alert_s) if event.end_s is None else event.end_s
-    return {"x": f"{event.start_s / length_s:.2%}", "width": f"{max((end_s - event.start_s) / length_s, 0.006):.2%}"}
+    times_s = {"start": event.start_s, "alert": event.alert_s, "length": end_s - event.start_s}
+    return {name: f"{time_s / length_s:.2%}" for name, time_s in times_s.items()}
