@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from inference.boxes import scales, to_centred
+from inference.boxes import scales, to_centred, to_corners
 from inference.detections import Floats, Image
 from inference.evidence.crops import Region
 from inference.evidence.subject import alert_box, box_at, seen_at, subject_known_at, subject_trail
@@ -15,6 +15,7 @@ SUBJECT_COLOUR = (0, 224, 255)
 OTHER_COLOUR = (255, 220, 80)
 PLACE_COLOUR = (235, 235, 235)
 CLEARANCE_PX = 6  # Between a box and its mark, in the picture's pixels.
+SMALLEST_MARK_PX = 20  # In source pixels. A box smaller than this often holds only part of its vehicle.
 PATH_CLEARANCE_SCALES = 0.3  # A box is often a little too small, or lags.
 PATH_S = 4.0
 _OUTWARDS = np.array([-1, -1, 1, 1])
@@ -41,7 +42,8 @@ def marked(picture: Image, region: Region, event: Event, time_s: float) -> Image
     elif event.category is Category.STOPPED_VEHICLE:
         marks.append((in_picture(alert_box(event)), PLACE_COLOUR))
     for box, colour in marks:
-        _draw_corners(drawn, box, colour)
+        least = (-np.inf, -np.inf, SMALLEST_MARK_PX * zoom, SMALLEST_MARK_PX * zoom)
+        _draw_corners(drawn, to_corners(np.maximum(to_centred(box), least)), colour)
     for box, _ in marks:
         _restore(drawn, picture, box)
     return drawn

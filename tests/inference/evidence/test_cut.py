@@ -113,6 +113,12 @@ def test_a_moving_vehicle_is_marked_only_near_a_sighting(time_s, shown):
     assert has(marks_at(event, time_s), SUBJECT_COLOUR) == shown
 
 
+def test_marks_keep_clear_of_a_distant_vehicle_whose_box_holds_only_part_of_it():
+    picture = marks_at(make_event(box=(296, 198, 8, 4)), 10.0)
+    assert has(picture, SUBJECT_COLOUR)
+    assert (picture[190:210, 290:310] == 110).all()
+
+
 def test_a_stop_without_a_trail_marks_the_place_before_and_the_vehicle_after():
     before, after = (marks_at(make_event(start_s=8.0), time_s) for time_s in (4.0, 9.0))
     assert (has(before, PLACE_COLOUR), has(before, SUBJECT_COLOUR), has(after, SUBJECT_COLOUR)) == (True, False, True)
