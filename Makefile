@@ -13,10 +13,11 @@ run: install
 test: install
 	$(BIN)/pytest $(ARGS)
 
+# mypy loads the Django settings, which make a data folder.
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	VIBES_DATA_DIR=.mypy_cache/data $(BIN)/mypy
 	$(BIN)/lint-imports
 
 install: $(INSTALLED)

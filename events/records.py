@@ -25,8 +25,8 @@ def to_json(record: Event) -> dict[str, Any]:
     }
 
 
-def from_json(data: dict[str, Any]) -> Event:
-    typed = {
+def from_json(data: Any) -> Event:
+    typed: dict[str, Any] = {
         "category": Category(data["category"]),
         "phase": Phase(data["phase"]),
         "severity": Severity(data["severity"]),

@@ -9,7 +9,7 @@ from kombu.utils.json import dumps
 
 
 class Channel(filesystem.Channel):
-    def _put(self, queue: str, payload: object, **kwargs: object) -> None:
+    def _put(self, queue: str, payload: object, **kwargs: object) -> None:  # type: ignore[override]
         # Kombu writes in place and reads without the lock, so a worker can take an empty file and crash on it.
         draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid4().hex}.draft")
         draft.write_text(dumps(payload))

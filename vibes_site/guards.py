@@ -14,7 +14,7 @@ from accounts.sessions import is_signed_in
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[dict[str, Any]]]
 Send = Callable[[dict[str, Any]], Awaitable[None]]
-Application = Callable[[Scope, Receive, Send], Awaitable[None]]
+Application = Callable[..., Awaitable[None]]
 View = Callable[[HttpRequest], HttpResponse]
 
 MAX_FORM_BYTES = 10**6
