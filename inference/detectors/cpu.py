@@ -21,7 +21,7 @@ import openvino as ov  # noqa: E402
 logger = logging.getLogger(__name__)
 
 GRAPH_FILE, HEAD_FILE = "graph.xml", "head.json"
-_EXPORT_VERSION = 2  # Raise it when `networks` changes what the graph computes.
+_EXPORT_VERSION = 3  # Raise it when `networks` changes what the graph computes.
 _EXPORT_TIMEOUT_S = 900
 
 
@@ -31,8 +31,8 @@ def load_on_cpu(weights: Weights, models_dir: Path) -> tuple[Head, "OpenVinoRunn
     make_once(folder, lambda draft: _export(weights, draft))
     try:
         stored = json.loads((folder / HEAD_FILE).read_text())
-        head = Head(tuple(stored["kinds"]), tuple(stored["strides_px"]), stored["flops_per_pixel"])
-        return head, OpenVinoRunner(folder)
+        stored.update(kinds=tuple(stored["kinds"]), strides_px=tuple(stored["strides_px"]))
+        return Head(**stored), OpenVinoRunner(folder)
     except (OSError, ValueError, RuntimeError) as error:
         raise DetectorUnavailableError(f"its export is damaged; delete {folder} to have it made again") from error
 

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, cast
 
+import cv2
 import numpy as np
 
 from inference.detections import Detections, Floats, Image
@@ -12,6 +13,7 @@ from inference.detectors.heads import Head
 
 # Takes (batch, height, width, 3) BGR. Gives boxes (batch, values, n) and scores (batch, classes, n), as `Head` reads.
 Runner = Callable[[Image], tuple[Floats, Floats]]
+_LEAST_QUERY_SIDE_PX = 320  # On a smaller input, DETR gives confident boxes round nothing.
 
 
 class Detector(Protocol):
@@ -42,12 +44,17 @@ class NeuralDetector:
             batch_size = max(1, self.batch_pixels // (height * width))
             for start in range(0, len(indices), batch_size):
                 chosen = indices[start : start + batch_size]
-                batch = self._padded(np.stack([images[index] for index in chosen]))
+                batch = np.stack([self._fitted(images[index]) for index in chosen])
+                # A query's box is in shares of the input, so enlarging needs no undoing.
+                input_px = batch.shape[2:0:-1] if self.head.strides_px else (width, height)
                 for index, boxes, scores in zip(chosen, *self.run(batch), strict=True):
-                    found[index] = self.head.decode(boxes, scores, batch.shape[2:0:-1], (width, height))
+                    found[index] = self.head.decode(boxes, scores, input_px, (width, height))
         return [found[index] for index in range(len(images))]
 
-    def _padded(self, batch: Image) -> Image:
-        """Models with a fourth, coarser level need sides in multiples of 64."""
-        below, beside = (-side % max(self.head.strides_px, default=1) for side in batch.shape[1:3])
-        return np.pad(batch, ((0, 0), (0, below), (0, beside), (0, 0))) if below or beside else batch
+    def _fitted(self, image: Image) -> Image:
+        """Padded for a grid, since a fourth, coarser level needs sides in multiples of 64. Enlarged for queries."""
+        if self.head.strides_px:
+            below, beside = (-side % max(self.head.strides_px) for side in image.shape[:2])
+            return np.pad(image, ((0, below), (0, beside), (0, 0))) if below or beside else image
+        zoom = max(1, _LEAST_QUERY_SIDE_PX / min(image.shape[:2]))
+        return cast(Image, cv2.resize(image, [32 * round(side * zoom / 32) for side in image.shape[1::-1]]))

@@ -18,15 +18,19 @@ _DUPLICATE_IOU = 0.6
 
 @dataclass(frozen=True, slots=True)
 class Head:
-    """`kinds` has an entry for each score. YOLO predicts on grids of `strides_px`; DETR's kin have none."""
+    """`kinds` has an entry for each score. YOLO predicts on grids of `strides_px`; DETR's kin have none.
+
+    Scores are raised to `score_power`, so that one threshold means about the same for every model.
+    """
 
     kinds: tuple[int, ...]
     strides_px: tuple[int, ...]
     flops_per_pixel: float
+    score_power: int = 1
 
     def decode(self, raw: Floats, scores: Floats, input_px: tuple[int, ...], size_px: tuple[int, int]) -> Detections:
         """One image's outputs. `input_px` is the (width, height) that the network saw, `size_px` the image's own."""
-        best = scores.max(axis=0)
+        best = scores.max(axis=0) ** self.score_power
         rows = np.flatnonzero(best >= MIN_SCORE)
         candidates = raw[:, rows].T.astype(np.float64)
         if self.strides_px:
@@ -37,7 +41,7 @@ class Head:
         boxes = np.clip(boxes, 0, size_px * 2)
         kinds = np.array(self.kinds)[scores[:, rows].argmax(axis=0)]
         found = Detections(boxes, best[rows].astype(np.float64), kinds)
-        return suppress_duplicates(found[(boxes[:, 2:] > boxes[:, :2]).all(axis=1)])
+        return suppress_duplicates(found[np.flatnonzero((boxes[:, 2:] > boxes[:, :2]).all(axis=1))])
 
 
 def suppress_duplicates(found: Detections) -> Detections:

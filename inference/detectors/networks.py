@@ -33,6 +33,8 @@ _KINDS = {kind.name.lower(): kind for kind in Kind if kind != Kind.UNKNOWN} | {
     "motorbike": Kind.MOTORCYCLE,
     "lorry": Kind.TRUCK,
 }
+# A softmax is sure of itself: DETR's 0.9 is right about as often as YOLO's 0.3, and under 0.8 it is mostly wrong.
+_SOFTMAX_SCORE_POWER = 12
 EXAMPLE_SHAPE = (2, 192, 256, 3)  # A batch of two, or a trace may take the batch for a constant.
 
 
@@ -40,6 +42,7 @@ class Network(nn.Module):
     """A subclass's `predict` takes normalised RGB, channels first."""
 
     strides_px: tuple[int, ...] = ()
+    score_power = 1
 
     def __init__(self, labels: Mapping[int, str], mean: list[float], std: list[float]) -> None:
         super().__init__()
@@ -58,7 +61,8 @@ class Network(nn.Module):
     def describe(self) -> Head:
         with FlopCounterMode(display=False) as counter, torch.no_grad():
             self(torch.zeros(EXAMPLE_SHAPE, dtype=torch.uint8))
-        return Head(self.kinds, self.strides_px, counter.get_total_flops() / math.prod(EXAMPLE_SHAPE[:3]))
+        flops_per_pixel = counter.get_total_flops() / math.prod(EXAMPLE_SHAPE[:3])
+        return Head(self.kinds, self.strides_px, flops_per_pixel, self.score_power)
 
 
 def load_network(path: Path) -> Network:
@@ -116,12 +120,15 @@ class _Transformer(Network):
         mean, std = (processor.image_mean, processor.image_std) if processor.do_normalize else ([0.0] * 3, [1.0] * 3)
         super().__init__(model.config.id2label, list(mean), list(std))
         self.model = model
+        with torch.no_grad():
+            logits = model(pixel_values=torch.zeros(EXAMPLE_SHAPE).permute(0, 3, 1, 2)).logits
+        # DETR and YOLOS have a further class for "no object"; their successors score each class by itself.
+        self.exclusive = logits.shape[-1] > model.config.num_labels
+        self.score_power = _SOFTMAX_SCORE_POWER if self.exclusive else 1
 
     def predict(self, rgb: Tensor) -> tuple[Tensor, Tensor]:
         output = self.model(pixel_values=rgb)
-        # DETR and YOLOS have a further class for "no object"; their successors score each class by itself.
-        exclusive = output.logits.shape[-1] > self.model.config.num_labels
-        scores = output.logits.softmax(-1) if exclusive else output.logits.sigmoid()
+        scores = output.logits.softmax(-1) if self.exclusive else output.logits.sigmoid()
         return output.pred_boxes.transpose(1, 2), scores.index_select(2, self.classes).transpose(1, 2)
 
 

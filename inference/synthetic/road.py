@@ -136,14 +136,14 @@ class Road:
         shown_s = np.array([self.conditions.shown_s(time_s) for time_s in self.times_s.tolist()])
         # A few seconds at a time, so that memory does not grow with duration times traffic.
         for part_s in np.array_split(shown_s, len(shown_s) // 256 + 1):
-            ids = np.flatnonzero([a.times_s[0] <= part_s[-1] and a.times_s[-1] >= part_s[0] for a in actors])
+            ids = [i for i, a in enumerate(actors) if a.times_s[0] <= part_s[-1] and a.times_s[-1] >= part_s[0]]
             tracks = np.array([actors[index].at(part_s) for index in ids]).reshape(len(ids), len(part_s), 3)
             for time_s, poses in zip(part_s.tolist(), tracks.swapaxes(0, 1), strict=True):
                 camera = self.conditions.camera(self.size_px, time_s)
                 boxes = camera.boxes([actors[index].kind for index in ids], poses)
                 rows = np.flatnonzero(((boxes[:, 2:] > 0) & (boxes[:, :2] < self.size_px)).all(axis=1))
                 rows = rows[np.argsort(-poses[rows, 1])]
-                seen = ids[rows].tolist()
+                seen = [ids[row] for row in rows.tolist()]
                 yield time_s, Sighting(camera, seen, [actors[index].kind for index in seen], poses[rows], boxes[rows])
 
     def _truth(self, happening: Happening) -> Truth | None:

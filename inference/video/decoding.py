@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import av
 from av import Packet, VideoFrame
@@ -43,7 +43,9 @@ class Decoding:
         if self._format == "mov" or not rate or rate > 240:
             rate = self._stream.average_rate
         step_s = 1 / float(rate or 25)
-        self._timeline = Timeline(self._stream, step_s, bool(self._container.format.flags & Flags.ts_discont.value))
+        self._timeline = Timeline(
+            self._stream, step_s, bool(self._container.format.flags & cast(int, Flags.ts_discont.value))
+        )
         self._last_s: float | None = None
         self._read_to_s = 0.0
         self.origin_s = origin_s
@@ -86,8 +88,9 @@ class Decoding:
                 if packet.size and packet.stream_index == self._stream.index:
                     if packet.is_corrupt:
                         self._note_damage()
-                    self._timeline.restamp(packet)
-                    yield packet
+                    picture = cast("Packet[VideoStream]", packet)
+                    self._timeline.restamp(picture)
+                    yield picture
         except av.FFmpegError:
             self.problems.ending = f"The file is damaged: nothing after {self._last_s or 0:.1f} s could be read."
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from av import VideoFrame
 from av.video.plane import VideoPlane
-from av.video.reformatter import ColorRange, VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from inference.detections import Floats, Image
 
@@ -71,7 +71,8 @@ class FrameMaker:
 
     def __init__(self, geometry: Geometry) -> None:
         self._turns = geometry.quarter_turns
-        self._stored_size = (geometry.width_px, geometry.height_px)[:: -1 if self._turns % 2 else 1]
+        width, height = geometry.width_px, geometry.height_px
+        self._stored_size = (height, width) if self._turns % 2 else (width, height)
         self._reformatter = VideoReformatter()
 
     def make(self, picture: VideoFrame, time_s: float, after_jump: bool) -> Frame:
@@ -80,7 +81,7 @@ class FrameMaker:
                 picture,
                 *self._stored_size,
                 format="yuv420p",
-                dst_colorspace="ITU601",
+                dst_colorspace=Colorspace.ITU601,
                 dst_color_range=ColorRange.MPEG,
                 interpolation="BICUBIC",
                 threads=1,

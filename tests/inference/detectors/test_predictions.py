@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from inference.detectors.detector import NeuralDetector
 from inference.detectors.loading import FALLBACK
 from inference.detectors.networks import load_network
 from inference.detectors.weights import find_weights
+from inference.synthetic import Road, Stop
 from inference.video import frames_at
 
 COCO_ROAD_USERS = [kind for kind in Kind if kind != Kind.UNKNOWN]
@@ -96,8 +98,19 @@ def test_detr_finds_what_transformers_finds(models_dir, picture):
     names = np.array([model.config.id2label[label] for label in expected["labels"].tolist()])
     vehicles = np.isin(names, ["car", "truck", "bus"])
     boxes = np.clip(expected["boxes"].numpy()[vehicles], 0, (640, 384) * 2)
-    assert_agree(detector.detect([picture])[0], boxes, expected["scores"].numpy()[vehicles], sure=0.9)
+    found = detector.detect([picture])[0]
+    uncalibrated = replace(found, scores=found.scores ** (1 / 12))
+    assert_agree(uncalibrated, boxes, expected["scores"].numpy()[vehicles], sure=0.9)
     assert detector.name == FALLBACK
+
+
+def test_detr_finds_one_truck_in_a_small_crop_of_one_truck(models_dir):
+    road = Road(duration_s=1, flow_per_lane_hour=0, incidents=[Stop(at_s=0, kind=Kind.TRUCK)])
+    box = road.truth[0].trails[0].boxes[0]
+    left, top = box[:2].astype(int) - 50
+    found = load_detector(FALLBACK, models_dir).detect([next(road.pictures())[top : top + 160, left : left + 160]])[0]
+    assert len(found) == 1
+    assert ious(found.boxes, box[None] - (left, top) * 2) > 0.7
 
 
 def test_a_cached_detector_on_a_cpu_needs_neither_torch_nor_the_network(models_dir):
