@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
+# A value left by another Django project would be picked up by pytest.
+unexport DJANGO_SETTINGS_MODULE
+
 .PHONY: run test lint install lock
 
 # `make run ARGS="--port 8080"` passes options to `vibes serve`.

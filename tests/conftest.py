@@ -37,6 +37,8 @@ def set_up_environment():
     # Here, not in pyproject.toml: pytest-django would read the settings before the lines above had run.
     os.environ["DJANGO_SETTINGS_MODULE"] = "vibes_site.settings"
     django.setup()
+    # For the same reason, a pytest that a test starts must not inherit it.
+    del os.environ["DJANGO_SETTINGS_MODULE"]
 
 
 # On import, because the conftest files below this one import models before any hook runs.

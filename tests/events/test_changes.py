@@ -1,3 +1,4 @@
+import os
 import random
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +15,10 @@ from tests.support.events import make_event
 
 def log():
     return [(change["kind"], change["event"]["version"]) for change in changes.after(0)]
+
+
+def test_these_tests_run_on_the_database_that_was_asked_for():
+    assert connection.vendor == ("postgresql" if "VIBES_TEST_DATABASE_URL" in os.environ else "sqlite")
 
 
 def test_each_phase_is_one_change_and_a_rerun_adds_none(clip):

@@ -67,6 +67,7 @@ def test_a_clip_whose_worker_is_killed_finishes_with_nothing_lost_or_doubled(dep
 
         wait_for(lambda: events() or clip()["finished_at"])
         worker.children("clips")[0].kill()
+        assert events(), clip()
         interrupted, first = clip(), events()[-1]
         assert interrupted["state"] == "analysing"
 
