@@ -61,7 +61,7 @@ class Settings:
     recent_s: float = 1.2
     neighbour_scales: float = 6.0
     moving_scales_s: float = 0.2  # The paper's method takes slower neighbours to be standing.
-    pace_resolution: float = 0.4  # Where a step's pace is more uncertain than this, speed is not judged.
+    pace_resolution: float = 0.2  # Where a step's pace is more uncertain than this, speed is not judged.
 
     # The scene.
     least_examples: int = 3  # Vehicles that must have passed a place before it has a usual flow.
@@ -72,12 +72,15 @@ class Settings:
     open_road_speed_m_s: float = 7.0  # Slower traffic stops, turns and queues as a matter of course.
     fast_road_speed_m_s: float = 11.0  # Beside slower traffic, people are no emergency.
 
+    least_size_cars: float = 0.35  # A box outside this range, against a car at its place, is no vehicle on the road.
+    most_size_cars: float = 5.0
+
     # The smallest effects, at normal sensitivity.
     swerve_m: float = 2.4  # Sideways within `recent_s`. A lane change covers half of that.
     braking_m_s2: float = 3.3  # The mean over `braking_s`,
     braking_s: float = 2.4
     braked_share: float = 0.55  # which ends below this share of the speed before.
-    speeding_excess: float = 0.35  # Over the speed that 85% of the traffic keeps under,
+    speeding_excess: float = 0.45  # Over the speed that 80% of the last cars kept under,
     speeding_s: float = 1.8  # for this long.
     wrong_way_m: float = 10.0
     wrong_way_s: float = 1.4
@@ -87,11 +90,12 @@ class Settings:
     cyclist_pace: float = 0.4
 
     # Stops and queues.
-    stopped_pace: float = 0.15
+    stopped_pace: float = 0.08
     slow_pace: float = 0.3
     arrival_scales: float = 1.0  # A vehicle that came this far was seen to arrive.
     stop_s: float = 2.4  # How long one seen to arrive must stand,
     standing_s: float = 4.0  # one that was not,
+    faint_standing_s: float = 15.0  # one that the detector is unsure of,
     waiting_s: float = 45.0  # and one where stopping may be ordinary, as at traffic lights.
     departed_clear_s: float = 5.0  # A stop ends when its place has been clear this long after its vehicle drove off,
     vanished_clear_s: float = 20.0  # or this long if the vehicle was merely lost.

@@ -94,6 +94,12 @@ class History:
             return None
         return Trail(track_id, Kind(self._kinds[slot]), rows[chosen, _TIME], rows[chosen, _BOX])
 
+    def path(self, track_id: int, after_s: float) -> tuple[Floats, Floats]:
+        """The times at which a live track was seen, and its (n, 2) path."""
+        rows = self._data[: self._end, self._slot_of[track_id]]
+        rows = rows[(rows[:, _SEEN] > 0) & (rows[:, _TIME] > after_s)]
+        return rows[:, _TIME], rows[:, _PATH]
+
     def loses_tracks(self, sightings: Sightings) -> bool:
         return not self._slot_of.keys() <= set(sightings.ids.tolist())
 

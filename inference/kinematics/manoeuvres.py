@@ -11,6 +11,7 @@ from inference.kinematics.surprise import Pattern, coefficients, correlated_vari
 from inference.kinematics.traffic import Traffic
 from inference.kinematics.triggers import Trigger
 from inference.records import Category
+from inference.scene import Scene
 from inference.settings import Settings
 
 # Along the road, speeds are paces: shares of the usual speed at the place. Across it they are metres a second.
@@ -23,8 +24,8 @@ _HISTORY_COUNTS_FOR = np.array([False, True, False])[:, None, None]
 class Manoeuvres:
     """A pattern fires when it is both improbable (the paper's score) and physically large."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, scene: Scene, settings: Settings) -> None:
+        self._scene, self._settings = scene, settings
         self._references = References(settings)
         age_s = (np.arange(settings.window_steps - 1)[::-1] + 0.5) * settings.step_s
         self._recent, self._later = age_s < settings.recent_s, age_s < settings.braking_s / 3
@@ -53,7 +54,13 @@ class Manoeuvres:
         drift_m = (weights[Pattern.LATERAL_DRIFT] * states[1]).sum(axis=1)
         pace, drop = (weights[Pattern.OVERSPEED : Pattern.STOP] * states[0]).sum(axis=2)
         braking = drop * usual_speeds[:, -1] / settings.braking_s
-        excess = pace / traffic.usual.brisk_pace - 1
+        excess = pace - 1
+        # A fast car in the trucks' lane is not speeding, so it is also held against the last cars in every lane.
+        for row in np.flatnonzero(ready & (excess > self._least[2])):
+            speed = weights[Pattern.OVERSPEED, row] @ np.abs(moves.velocities[row])
+            scale_px = weights[Pattern.OVERSPEED, row] @ self._scene.plane.scale_px(moves.points[row])
+            brisk = self._scene.brisk_speed(complex(tangents[row, -1]), scale_px, traffic.sightings.ids[row])
+            excess[row] = min(excess[row], speed / brisk - 1)
         effects = np.stack([np.abs(drift_m), braking, excess]) / self._least * ready
         if settings.posterior_updates and effects.max() < 1:
             return []
@@ -75,7 +82,7 @@ class Manoeuvres:
         scores = np.stack([scores[:2].max(axis=0), scores[Pattern.DECELERATION], scores[Pattern.OVERSPEED]])
         plausible = np.stack(
             [
-                self._steered(traffic, states, known, drift_m),
+                self._steered(traffic, states, paced, drift_m),
                 self._braked(traffic, states[0], paced, drop),
                 self._sustained(traffic, states[0], paced),
             ]
@@ -112,7 +119,7 @@ class Manoeuvres:
         return (
             (np.minimum(earlier.count, later.count) >= 2)
             & (between.count >= 3)
-            & (later.mean < self._settings.braked_share * earlier.mean)
+            & (later.mean < self._settings.braked_share * np.minimum(earlier.mean, 1.1))
             & (later.mean > -0.1)
             & (np.abs(between.mean - (earlier.mean + later.mean) / 2) < 0.35 * drop)
             & (np.maximum(earlier.variance, later.variance) < (0.4 * drop) ** 2)

@@ -22,7 +22,7 @@ class SceneRules:
         self._scene, self._settings, self._size_px = scene, settings, size_px
         self._surveyor = Surveyor(scene, settings, size_px)
         self._teacher = Teacher(scene, settings) if learn else None
-        self._manoeuvres = Manoeuvres(settings)
+        self._manoeuvres = Manoeuvres(scene, settings)
         self._queues = Queues(settings)
         self._standstill = Standstill(settings)
 
@@ -35,7 +35,7 @@ class SceneRules:
         crashed = np.zeros(len(queued), bool)
         triggers += wrong_way(traffic, self._settings)
         triggers += self._manoeuvres.triggers(traffic)
-        triggers += self._standstill.triggers(traffic, queued, crashed)
+        triggers += self._standstill.triggers(traffic, history, queued, crashed)
         triggers += pedestrians(traffic, self._settings)
         if self._teacher is not None:
             self._teacher.teach(traffic, in_incidents)

@@ -32,6 +32,11 @@ def wrong_way(traffic: Traffic, settings: Settings) -> list[Trigger]:
     steady = (backwards_m * run).max(axis=1) < 0.45 * distance_m
     chosen = opposed & steady & known[:, -1] & traffic.vehicles & (scores > 1) & traffic.keeps_shape(5)
     chosen &= (usual.distance < settings.lane_reach_scales) & (np.abs(usual.velocity) > settings.open_road_speed_m_s)
+    # An outline that grows or shrinks moves the ground point too; a vehicle takes its whole box along.
+    centres = geometry.as_vectors(geometry.to_centred(traffic.steps.boxes))
+    rows, first = np.arange(len(run)), run.argmax(axis=1)
+    seen_first = np.where(traffic.steps.frames[rows, first] > 0, first, first + 1)
+    chosen &= np.abs(centres[:, -1] - centres[rows, seen_first]) > 0.7 * moves.scales_px[:, -1] + 2
     triggers = []
     for row in np.flatnonzero(chosen):
         slowly = distance_m[row] / span_s[row] < settings.slow_pace * abs(usual.velocity[row])

@@ -57,14 +57,15 @@ class Proposals:
 
     def _quiet_s(self, category: Category) -> float:
         lasting = {Category.CONGESTION: self._settings.queue_gap_s, Category.PEDESTRIAN: self._settings.vanished_clear_s}
+        lasting[Category.WRONG_WAY] = self._settings.vanished_clear_s
         return lasting.get(category, self._settings.quiet_s)
 
     def _incident_of(self, trigger: Trigger, now_s: float) -> Incident:
         settings, category = self._settings, trigger.category
-        candidates = [i for i in self._incidents if category not in i.events or i.events[category].phase is not Phase.ENDED]
-        for incident in candidates:
+        for incident in self._incidents:
             if (category, trigger.subject) in incident.subjects:
                 return incident
+        candidates = [incident for incident in self._incidents if incident.has_room_for(trigger)]
         if trigger.track_id != NO_TRACK:
             for incident in candidates:
                 if not incident.track_ids.isdisjoint((trigger.track_id, *trigger.partners)):

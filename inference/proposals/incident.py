@@ -35,11 +35,15 @@ class Incident:
         pair = np.stack([self.box, box])
         return float(geometry.lengths(np.diff(geometry.to_centred(pair), axis=0))[0] / geometry.scales(pair).mean())
 
+    def has_room_for(self, trigger: Trigger) -> bool:
+        """A category that has ended cannot open again, and only a collision leaves several vehicles standing."""
+        if (event := self.events.get(trigger.category)) is None:
+            return True
+        return event.phase is not Phase.ENDED and (trigger.subject is None or Category.COLLISION in self.events)
+
     def could_lead_to(self, trigger: Trigger) -> bool:
-        """Whether another vehicle's trigger nearby is likely this happening. Two standing vehicles are two incidents."""
-        if Category.COLLISION not in self.events and trigger.category in self.events:
-            return trigger.subject is None
-        return any(trigger.category in _SEQUELS.get(category, ()) for category in self.events)
+        """Whether another vehicle's trigger nearby is likely this happening."""
+        return trigger.category in self.events or any(trigger.category in _SEQUELS.get(category, ()) for category in self.events)
 
     def add(self, trigger: Trigger, now_s: float) -> bool:
         """Returns whether the trigger opens a new category. The anchor is the trigger with the highest score."""

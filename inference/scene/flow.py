@@ -25,6 +25,7 @@ _SAME_WAY_COSINE = 0.7
 _UNSEEN_VEHICLES = 1.0
 _UNSEEN_PACE_SPREAD = 0.6
 _UNSEEN_HEADING_SPREAD = 0.25
+_LEAST_CARS, _LATEST_CARS = 6, 20
 _MAD_TO_SIGMA = 1.4826
 
 
@@ -34,14 +35,13 @@ class Usual:
 
     `velocity` is in metres a second on the ground. `vehicles` counts those that the estimate rests on, and `share`
     is their part of all the traffic there. `distance` is how far off that traffic ran, in car scales.
-    85% of it keeps under `brisk_pace` times its speed. `pace_spread` is a share of the speed, and `heading_spread` is in radians.
+    `pace_spread` is a share of the speed, and `heading_spread` is in radians.
     """
 
     velocity: Vectors
     vehicles: Floats
     share: Floats
     distance: Floats
-    brisk_pace: Floats
     pace_spread: Floats
     heading_spread: Floats
 
@@ -55,6 +55,17 @@ class FlowField:
         velocities = np.append(plane.rectify(points, samples["velocity"]), 0)
         self._headings, self._speeds = unit(velocities), np.abs(velocities)
         self._vehicles = np.append(samples["vehicle"], -1)
+        self._car_scales = np.append(samples["scale"], np.nan)
+
+    def brisk_speed(self, heading: complex, scale_px: float, vehicle: int) -> float:
+        """The speed that 80% of the last cars kept under, in any lane, going this way at about this distance."""
+        alike = (self._headings * heading.conjugate()).real > _SAME_WAY_COSINE
+        alike &= (self._car_scales > scale_px / 2) & (self._car_scales < scale_px * 3) & (self._vehicles != vehicle)
+        cars, speeds = self._vehicles[alike], self._speeds[alike]
+        latest = np.unique(cars)[-_LATEST_CARS:]
+        if len(latest) < _LEAST_CARS:
+            return np.inf
+        return float(np.percentile([np.median(speeds[cars == car]) for car in latest], 80))
 
     def usual(self, points: Vectors, headings: Vectors, vehicles: Ints) -> Usual:
         """A vehicle's own samples never count towards what is usual for it. A heading of 0 asks for the main flow."""
@@ -87,7 +98,6 @@ class FlowField:
             vehicles=seen.astype(float),
             share=count / total,
             distance=np.where(members, distances, np.inf).min(axis=1),
-            brisk_pace=(ranked[0, rows, count * 85 // 100] + 1e-9) / (middle[0] + 1e-9),
             pace_spread=np.sqrt((spreads[0] / (middle[0] + 1e-9)) ** 2 + doubt * _UNSEEN_PACE_SPREAD**2),
             heading_spread=np.sqrt(spreads[1] ** 2 + doubt * _UNSEEN_HEADING_SPREAD**2),
         )

@@ -65,6 +65,9 @@ class Scene:
     def usual(self, points: Vectors, headings: Vectors, track_ids: Ints) -> Usual:
         return self.views[-1].field.usual(points - self._offset, headings, track_ids + self._first_vehicle)
 
+    def brisk_speed(self, heading: complex, scale_px: float, track_id: int) -> float:
+        return self.views[-1].field.brisk_speed(heading, scale_px, track_id + self._first_vehicle)
+
     def learn_sizes(self, points: Vectors, scales_px: Floats) -> None:
         if self.trusted:
             self.views[-1].add_cars((points - self._offset).imag, scales_px)
@@ -123,7 +126,7 @@ class Scene:
         if agreement < _GOOD_AGREEMENT or not self.trusted:
             fits = [(*_align(other, probe), other) for other in self.views if other.size_px == view.size_px]
             best, offset, other = max(fits, key=lambda fit: fit[0])
-            if best > max(0.8 * _GOOD_AGREEMENT, agreement + 0.1):
+            if best > max(0.8 * _GOOD_AGREEMENT, agreement + 0.05):
                 self.views.remove(other)
                 self._open(other, offset)
             elif agreement < _POOR_AGREEMENT:

@@ -66,7 +66,9 @@ class View:
         usual = self.field.usual(points, unit(velocities), np.tile(samples["vehicle"], len(offsets)))
         turned = np.angle(velocities * usual.velocity.conj())
         resized = np.log(np.tile(samples["scale"], len(offsets)) / self.plane.scale_px(points))
-        fits = np.exp(-0.5 * ((usual.distance / 0.7) ** 2 + (turned / 0.2) ** 2 + np.nan_to_num(resized / 0.2) ** 2))
+        paced = np.log((np.abs(velocities) + 1) / (np.abs(usual.velocity) + 1))
+        errors = np.stack([usual.distance / 0.7, turned / 0.2, np.nan_to_num(resized) / 0.18, np.clip(paced / 0.4, -1, 1)])
+        fits = np.exp(-0.5 * (errors**2).sum(axis=0))
         return fits.reshape(len(offsets), -1).mean(axis=1)
 
     def _newer_at_place(self, points: Vectors) -> Ints:
