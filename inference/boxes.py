@@ -53,7 +53,7 @@ def covered(first: Floats, second: Floats) -> Floats:
     return intersections(first, second) / areas(first)[:, None]
 
 
-def grown(boxes: Floats, share: float) -> Floats:
+def grown(boxes: Floats, share: float | Floats) -> Floats:
     """Each side moved outwards by `share` of the box's width or height."""
     margins = (boxes[..., 2:] - boxes[..., :2]) * share
     return np.concatenate([boxes[..., :2] - margins, boxes[..., 2:] + margins], axis=-1)

@@ -77,7 +77,7 @@ class Settings:
 
     # The smallest effects, at normal sensitivity.
     swerve_m: float = 2.4  # Sideways within `recent_s`. A lane change covers half of that.
-    braking_m_s2: float = 3.3  # The mean over `braking_s`,
+    braking_m_s2: float = 3.0  # The mean over `braking_s`,
     braking_s: float = 2.4
     braked_share: float = 0.55  # which ends below this share of the speed before.
     speeding_excess: float = 0.45  # Over the speed that 80% of the last cars kept under,
@@ -96,6 +96,7 @@ class Settings:
     stop_s: float = 2.4  # How long one seen to arrive must stand,
     standing_s: float = 4.0  # one that was not,
     faint_standing_s: float = 15.0  # one that the detector is unsure of,
+    faint_px: float = 16.0  # as it may be of anything smaller than this,
     waiting_s: float = 45.0  # and one where stopping may be ordinary, as at traffic lights.
     departed_clear_s: float = 5.0  # A stop ends when its place has been clear this long after its vehicle drove off,
     vanished_clear_s: float = 20.0  # or this long if the vehicle was merely lost.

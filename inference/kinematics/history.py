@@ -33,6 +33,7 @@ class History:
     def __init__(self) -> None:
         self._data = np.zeros((2 * KEPT_FRAMES, 8, _CHANNELS))
         self._steps = np.zeros(2 * KEPT_FRAMES, np.int64)
+        self._times_s = np.zeros(2 * KEPT_FRAMES)
         self._end = self._step = self._first_step = 0
         self._slot_of: dict[int, int] = {}
         self._kinds = np.zeros(8, np.int64)
@@ -47,6 +48,7 @@ class History:
             leaving_s = self._data[:KEPT_FRAMES, :, _TIME].max(axis=0)
             trails += self.drain([i for i, slot in self._slot_of.items() if leaving_s[slot] > max(self._reported_s[i], 0)])
             self._data[:KEPT_FRAMES], self._steps[:KEPT_FRAMES] = self._data[KEPT_FRAMES:], self._steps[KEPT_FRAMES:]
+            self._times_s[:KEPT_FRAMES] = self._times_s[KEPT_FRAMES:]
             self._data[KEPT_FRAMES:] = 0
             self._end = KEPT_FRAMES
         if sightings.after_break:
@@ -59,7 +61,7 @@ class History:
         row[:, _BOX], row[:, _PATH] = sightings.boxes, sightings.paths
         self._data[self._end, self._slots] = row * sightings.seen[:, None]
         self._kinds[self._slots] = sightings.kinds
-        self._steps[self._end] = self._step
+        self._steps[self._end], self._times_s[self._end] = self._step, sightings.time_s
         self._end += 1
         return trails
 
@@ -94,11 +96,11 @@ class History:
             return None
         return Trail(track_id, Kind(self._kinds[slot]), rows[chosen, _TIME], rows[chosen, _BOX])
 
-    def path(self, track_id: int, after_s: float) -> tuple[Floats, Floats]:
-        """The times at which a live track was seen, and its (n, 2) path."""
-        rows = self._data[: self._end, self._slot_of[track_id]]
-        rows = rows[(rows[:, _SEEN] > 0) & (rows[:, _TIME] > after_s)]
-        return rows[:, _TIME], rows[:, _PATH]
+    def path(self, track_id: int, after_s: float) -> tuple[Floats, Bools, Floats]:
+        """The times of the frames since then, whether a live track was seen in each, and its (n, 2) path."""
+        start = np.searchsorted(self._times_s[: self._end], after_s)
+        rows = self._data[start : self._end, self._slot_of[track_id]]
+        return self._times_s[start : self._end], rows[:, _SEEN] > 0, rows[:, _PATH]
 
     def loses_tracks(self, sightings: Sightings) -> bool:
         return not self._slot_of.keys() <= set(sightings.ids.tolist())

@@ -119,6 +119,9 @@ class Manoeuvres:
         return (
             (np.minimum(earlier.count, later.count) >= 2)
             & (between.count >= 3)
+            & paced[:, -1]
+            & (traffic.steps.frames[:, -4:].sum(axis=1) >= 0.8 * traffic.steps.frames[:, -4:].max(axis=0).sum())
+            & (traffic.steps.frames[:, -3:] > 0).all(axis=1)
             & (later.mean < self._settings.braked_share * np.minimum(earlier.mean, 1.1))
             & (later.mean > -0.1)
             & (np.abs(between.mean - (earlier.mean + later.mean) / 2) < 0.35 * drop)

@@ -50,7 +50,8 @@ class Standstill:
         """How long each vehicle must stand. The less is known of it and its place, the longer."""
         settings, sightings, usual = self._settings, traffic.sightings, traffic.usual
         on_open_road = (traffic.usual_px_s != 0) & (np.abs(usual.velocity) > settings.open_road_speed_m_s)
-        sizes = geometry.scales(sightings.boxes) / traffic.car_scales_px
+        scales_px = geometry.scales(sightings.boxes)
+        sizes = scales_px / traffic.car_scales_px
         on_open_road &= (sizes > settings.least_size_cars) & (sizes < settings.most_size_cars)
         whole = ~geometry.at_edge(sightings.boxes, traffic.size_px)
         needed_s = np.select(
@@ -58,7 +59,7 @@ class Standstill:
                 crashed,
                 on_open_road & traffic.arrived & traffic.trusted & whole,
                 on_open_road & (sightings.confidences > settings.least_confidence),
-                on_open_road & (sightings.confidences > settings.starting_score),
+                on_open_road & (sightings.confidences > settings.starting_score) & (scales_px < settings.faint_px),
                 traffic.arrived,
             ],
             [settings.stop_s / 2, settings.stop_s, settings.standing_s, settings.faint_standing_s, settings.waiting_s],
@@ -66,16 +67,18 @@ class Standstill:
         )
         # Far away, ordinary traffic too takes seconds to cross a pixel: wait until it would have shown.
         error_px = np.sqrt(2) * settings.boundary_z * traffic.jitter_px[:, -1]
-        resolved_s = error_px / np.maximum(settings.stopped_pace * np.abs(traffic.usual_px_s), 1e-9)
+        slowest_px_s = np.abs(traffic.usual_px_s) * np.clip(1.25 - 1.5 * usual.pace_spread, 0.35, 1)
+        resolved_s = error_px / np.maximum(settings.stopped_pace * slowest_px_s, 1e-9)
         resolved_s[crashed | (traffic.usual_px_s == 0)] = 0
         return np.maximum(needed_s * settings.least(Category.STOPPED_VEHICLE), resolved_s)
 
-    def _stood(self, traffic: Traffic, row: int, window_s: float, times_s: Floats, path_px: Floats) -> bool:
+    def _stood(self, traffic: Traffic, row: int, window_s: float, times_s: Floats, seen: Bools, path_px: Floats) -> bool:
         """Whether it was seen all through the window, and in one place. Medians shrug off a passing truck."""
         thirds = np.minimum((traffic.sightings.time_s - times_s) * (3 / window_s), 2).astype(int)
-        if np.bincount(thirds, minlength=3).min() < 0.4 * len(thirds) / 3 or len(thirds) < 3 * window_s:
+        # A freeze leaves a third with no frames at all.
+        if seen.mean() < 0.6 or np.bincount(thirds[seen], minlength=3).min() < max(len(thirds) / 9, window_s):
             return False
-        places = geometry.as_vectors(np.array([np.median(path_px[thirds == third], axis=0) for third in range(3)]))
+        places = geometry.as_vectors(np.array([np.median(path_px[seen & (thirds == third)], axis=0) for third in range(3)]))
         moves_px = places - np.roll(places, 1)
         moves_m = np.abs(traffic.moves.right[row, -1] * moves_px.real + traffic.moves.down[row, -1] * moves_px.imag)
         return bool(moves_m.max() < self._settings.stopped_pace * traffic.reference_speed[row] * window_s * 2 / 3)

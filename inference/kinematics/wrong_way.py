@@ -32,6 +32,9 @@ def wrong_way(traffic: Traffic, settings: Settings) -> list[Trigger]:
     steady = (backwards_m * run).max(axis=1) < 0.45 * distance_m
     chosen = opposed & steady & known[:, -1] & traffic.vehicles & (scores > 1) & traffic.keeps_shape(5)
     chosen &= (usual.distance < settings.lane_reach_scales) & (np.abs(usual.velocity) > settings.open_road_speed_m_s)
+    # Far away the two carriageways all but meet. One that kept its heading from its own side has hardly crossed.
+    onwards = (moves.velocities * traffic.velocity[:, None].conj()).real > 0
+    chosen &= (onwards & (backwards_m < 0)).sum(axis=1) < 2
     # An outline that grows or shrinks moves the ground point too; a vehicle takes its whole box along.
     centres = geometry.as_vectors(geometry.to_centred(traffic.steps.boxes))
     rows, first = np.arange(len(run)), run.argmax(axis=1)

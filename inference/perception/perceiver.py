@@ -16,6 +16,7 @@ from inference.tracking import Sightings, Tracker
 from inference.video import Frame
 
 _MOST_NEW_BLOBS = 12
+_KNOWN_CARS = 5
 
 
 class Perceiver:
@@ -55,7 +56,7 @@ class Perceiver:
 
         tracks = tracker.tracks
         self._flow.remember(pyramid, tracks["id"], tracks["measured"], tracks["path"], tracks["drawn_s"] == time_s)
-        self._view.foreground.learn(time_s, tracks["measured"][tracker.travelled()])
+        self._view.foreground.learn(time_s, geometry.grown(tracks["measured"][tracker.travelled()], 0.2))
         return tracker.report(np.concatenate([blobs, tracks["measured"][tracks["seen_s"] == time_s]]), after_break, view_changed)
 
     def _repeats(self, pyramid: Pyramid) -> bool:
@@ -69,11 +70,17 @@ class Perceiver:
         return bool(np.abs(now - before).mean(axis=(1, 2)).max() < 0.7)
 
     def _carry(self, pyramid: Pyramid) -> None:
+        assert self._view is not None
         tracks = self._tracker.tracks
         if len(tracks):
             predicted, doubts = geometry.to_corners(tracks["box"]), np.sqrt(tracks["position_variance"])
             standing = self._tracker.time_s - tracks["moved_s"] > 1
-            self._tracker.carry(*self._flow.carry(pyramid, tracks["id"], predicted, doubts, standing))
+            found, boxes = self._flow.carry(pyramid, tracks["id"], predicted, doubts, standing)
+            # Smoke, glare and bare road match at any zoom, so a box may not outgrow what its distance explains.
+            plane = self._view.sizes.plane
+            excess = plane.sizes_cars(boxes) / plane.sizes_cars(tracks["drawn"])
+            boxes = geometry.grown(boxes, (np.clip(excess, 0.7, 1.35) / excess - 1)[:, None] / 2)
+            self._tracker.carry(found, boxes)
 
     def _match_blobs(self, blobs: Floats) -> Floats:
         """Redraw tracks that only the foreground sees. Returns the blobs that no track explains."""
@@ -100,13 +107,21 @@ class Perceiver:
         return blobs[~explained]
 
     def _look(self, frame: Frame, new_blobs: Floats) -> None:
+        assert self._view is not None
         tracker, tracks = self._tracker, self._tracker.tracks
         boxes = geometry.to_corners(tracks["box"])
-        wanted = boxes[doubtful(tracker, self._size_px)]
+        sizes = self._view.sizes
+        wanted = np.concatenate([boxes[doubtful(tracker, sizes.plane, self._size_px)], new_blobs[:0]])
+        # A box may be only a part of its vehicle.
+        wanted = geometry.grown(wanted, np.maximum(0.4 / sizes.plane.sizes_cars(wanted) - 0.5, 0)[:, None])
         looks = self._attention.plan(frame.time_s, wanted, boxes[tracker.travelled()])
         if not looks:
             return
         found = detect(self._detector, frame, looks)
+        cars = found.boxes[(found.kinds == Kind.CAR) & (found.scores > 0.4) & ~geometry.at_edge(found.boxes, self._size_px)]
+        sizes.add(cars[:, 3], geometry.scales(cars))
+        if len(sizes.cars) >= _KNOWN_CARS:
+            found = found[sizes.plane.sizes_cars(found.boxes) < np.where(found.scores > 0.5, 8, 3.5)]
         shown: Bools = np.any([look.shows(boxes, 0) for look in looks], axis=0)
         legible: Bools = np.any([look.shows(boxes, 1.5 * SEEN_SCALE_PX) for look in looks], axis=0)
         left = tracker.match(found)
@@ -118,6 +133,9 @@ class Perceiver:
         foreground, tracks = self._view.foreground, self._tracker.tracks
         if not len(blobs):
             return
+        sizes = self._view.sizes.plane.sizes_cars(blobs)
+        known = len(self._view.sizes.cars) >= _KNOWN_CARS
+        blobs = blobs[(sizes > (0.33 if known else 0.15)) & (sizes < (4 if known else 8))]
         sides = blobs[:, 2:] - blobs[:, :2]
         seen = tracks["measured"][tracks["seen_s"] == self._tracker.time_s]
         shared = geometry.intersections(blobs, seen)
@@ -132,4 +150,4 @@ class Perceiver:
     def _prune(self) -> None:
         assert self._view is not None
         if len(self._tracker.tracks):
-            self._tracker.keep(~spurious(self._tracker, self._view.foreground, self._size_px))
+            self._tracker.keep(~spurious(self._tracker, self._view.foreground, self._view.sizes.plane, self._size_px))

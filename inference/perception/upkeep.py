@@ -5,10 +5,11 @@ import numpy as np
 from inference import boxes as geometry
 from inference.detections import Bools, Ints, Kind
 from inference.perception.foreground import Foreground
+from inference.scene import GroundPlane
 from inference.tracking import Tracker
 
 
-def doubtful(tracker: Tracker, size_px: tuple[int, int]) -> Ints:
+def doubtful(tracker: Tracker, plane: GroundPlane, size_px: tuple[int, int]) -> Ints:
     """The rows worth a look, most urgent first."""
     tracks, now_s = tracker.tracks, tracker.time_s
     boxes = geometry.to_corners(tracks["box"])
@@ -18,19 +19,39 @@ def doubtful(tracker: Tracker, size_px: tuple[int, int]) -> Ints:
     upset = known & travelled & ((now_s - tracks["jolted_s"] < 1.0) | ((tracks["seen_s"] < now_s) & ~tracker.at_rest()))
     person = np.isin(tracker.kinds(), (Kind.PERSON, Kind.BICYCLE)) & (tracks["detections"] < 5) & (unseen_s > 0.25)
     stopping = travelled & (now_s - tracks["moved_s"] > 0.5) & (now_s - tracks["moved_s"] < 4) & (unseen_s > 0.95)
-    new = (tracks["detections"] == 0) & (age_s > 0.15) & (geometry.scales(boxes) > 0.02 * max(size_px))
-    new &= (tracks["seen_s"] == now_s) & (unseen_s > 0.5 + age_s / 2) & (tracker.paces() > 0.2)
-    urgency = np.select([upset, person, stopping, new], [4, 3, 2, 1], 0) * inside
+    new = (tracks["detections"] == 0) & (age_s > 0.05) & (plane.car_scales_px(boxes) > 0.02 * max(size_px))
+    new &= (tracks["seen_s"] == now_s) & (unseen_s > 0.15 + age_s / 2) & (tracker.paces() > 0.4)
+    tracks["conflict_s"][_converging(tracker, plane)] = now_s
+    conflict = (now_s - tracks["conflict_s"] < 1.2) & (unseen_s > 0.05)
+    urgency = np.select([conflict, upset, person, stopping, new], [5, 4, 3, 2, 1], 0) * (inside | new)
     rows = np.flatnonzero(urgency)
     return rows[np.lexsort((-geometry.areas(boxes[rows]), -urgency[rows]))]
 
 
-def spurious(tracker: Tracker, foreground: Foreground, size_px: tuple[int, int]) -> Bools:
+def _converging(tracker: Tracker, plane: GroundPlane) -> Ints:
+    """The vehicles about to meet another across its path. Flow will lose them if they touch."""
+    tracks = tracker.tracks
+    rows = np.flatnonzero(tracker.travelled() & (tracker.paces() > 0.3) & (tracker.kinds() != Kind.PERSON))
+    boxes = geometry.to_corners(tracks["box"][rows])
+    points = geometry.as_vectors(geometry.ground_points(boxes))
+    velocities = plane.rectify(points, geometry.as_vectors(tracks["velocity"][rows]))
+    headings = geometry.unit(velocities)
+    crossing = (np.abs((headings[:, None] * headings.conj()).imag) > 0.6) & (np.abs(velocities[:, None] - velocities) > 4)
+    if not crossing.any():
+        return rows[:0]
+    soon = boxes + 0.2 * np.tile(tracks["velocity"][rows], 2)
+    level = np.abs(np.log(plane.scale_px(points)[:, None] / plane.scale_px(points))) < 0.3
+    known = tracks["detections"][rows] > 0
+    return rows[(crossing & level & (known[:, None] | known) & (geometry.intersections(soon, soon) > 0)).any(axis=1)]
+
+
+def spurious(tracker: Tracker, foreground: Foreground, plane: GroundPlane, size_px: tuple[int, int]) -> Bools:
     """Tracks that have left the picture, slipped onto the road, or doubled another."""
     tracks, now_s = tracker.tracks, tracker.time_s
     boxes, seen = geometry.to_corners(tracks["box"]), tracks["seen_s"] == now_s
     gone = geometry.covered(boxes, np.array([[0.0, 0.0, *size_px]]))[:, 0] < 0.5
-    gone |= tracks["box"][:, 2:].min(axis=1) < 3
+    sizes = plane.sizes_cars(boxes)
+    gone |= (tracks["box"][:, 2:].min(axis=1) < 3) | ((tracks["detections"] == 0) & ((sizes < 0.15) | (sizes > 8)))
 
     # A vehicle that was there from the start is part of the background, so there the detector's word is enough.
     travelled, resting = tracker.travelled(), tracker.at_rest()

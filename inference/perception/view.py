@@ -3,9 +3,11 @@
 import numpy as np
 
 from inference.detections import Floats
+from inference.perception.blobs import join_fragments
 from inference.perception.foreground import Foreground
 from inference.perception.pyramid import Pyramid
 from inference.perception.shake import Landmarks
+from inference.scene import CarSizes
 
 _FOREGROUND_PIXELS, _LANDMARK_PIXELS = 600_000, 140_000
 _LANDMARKS_S = 3.0
@@ -23,6 +25,7 @@ class SteadyView:
         self._coarse = pyramid.level_within(_LANDMARK_PIXELS)
         self.foreground = Foreground(pyramid[self._level], 2**self._level, time_s)
         self._landmarks = Landmarks(pyramid[self._coarse])
+        self.sizes = CarSizes((pyramid[0].shape[1], pyramid[0].shape[0]))
         self._marked_s = self._held_s = time_s
         self._most_shift_px = _MOST_SHIFT_SHARE * max(pyramid[0].shape)
         self.shift_px: Floats = np.zeros(2)
@@ -44,4 +47,4 @@ class SteadyView:
         return time_s - self._held_s > _LOST_S
 
     def blobs(self, pyramid: Pyramid) -> Floats:
-        return self.foreground.find(pyramid[self._level], self.shift_px)
+        return join_fragments(self.foreground.find(pyramid[self._level], self.shift_px), self.sizes.plane)

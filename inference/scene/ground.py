@@ -5,11 +5,13 @@ from typing import Self
 
 import numpy as np
 
+from inference import boxes as geometry
 from inference.detections import Floats, Vectors
 
 # The root of width times height of a typical car's box, seen from above and behind.
 CAR_SCALE_M = 2.2
 _HORIZONS = np.geomspace(0.01, 6, 64)
+_MOST_CARS = 1_500
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,13 @@ class GroundPlane:
         """Roads climb and bend, so rows beyond any car seen keep the smallest scale."""
         return np.maximum(self.slope * (points.imag - self.horizon_px), self.smallest_px)
 
+    def car_scales_px(self, boxes: Floats) -> Floats:
+        """The scale of a car that stands where each box does."""
+        return self.scale_px(1j * boxes[:, 3])
+
+    def sizes_cars(self, boxes: Floats) -> Floats:
+        return geometry.scales(boxes) / self.car_scales_px(boxes)
+
     def jacobian(self, points: Vectors) -> tuple[Floats, Vectors]:
         """The metres on the ground that one pixel to the right, and one pixel down, cover at each point."""
         scale = self.scale_px(points)
@@ -61,3 +70,22 @@ class GroundPlane:
         """Small moves in the picture at these points, as moves on the ground in metres."""
         right, down = self.jacobian(points)
         return right * moves_px.real + down * moves_px.imag
+
+
+class CarSizes:
+    """The latest cars seen, oldest first, as ground row + i * scale, and the plane that fits them."""
+
+    def __init__(self, size_px: tuple[int, int], cars: Vectors | None = None) -> None:
+        self.cars = np.zeros(0, complex) if cars is None else cars
+        self.plane = GroundPlane.fit(self.cars.real, self.cars.imag, size_px)
+        self._size_px, self._since_fit = size_px, 0
+
+    def add(self, rows_px: Floats, scales_px: Floats) -> bool:
+        """Returns whether there were enough new cars to fit the plane again."""
+        self.cars = np.concatenate([self.cars, rows_px + 1j * scales_px])[-_MOST_CARS:]
+        self._since_fit += len(rows_px)
+        if self._since_fit <= 0.3 * len(self.cars):
+            return False
+        self._since_fit = 0
+        self.plane = GroundPlane.fit(self.cars.real, self.cars.imag, self._size_px)
+        return True

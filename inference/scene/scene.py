@@ -56,7 +56,7 @@ class Scene:
 
     @property
     def needs_sizes(self) -> bool:
-        return len(self.views[-1].cars) < _ENOUGH_CARS
+        return len(self.views[-1].sizes.cars) < _ENOUGH_CARS
 
     @property
     def plane(self) -> GroundPlane:
@@ -97,7 +97,7 @@ class Scene:
         arrays["sizes"] = np.array([view.size_px for view in self.views], np.int64)
         for index, view in enumerate(self.views):
             view.digest()
-            arrays[f"samples{index}"], arrays[f"cars{index}"] = view.samples, view.cars
+            arrays[f"samples{index}"], arrays[f"cars{index}"] = view.samples, view.sizes.cars
         buffer = io.BytesIO()
         np.savez_compressed(buffer, allow_pickle=False, **arrays)
         return buffer.getvalue()

@@ -7,37 +7,35 @@ import numpy as np
 from inference.boxes import unit
 from inference.detections import Floats, Ints, Vectors
 from inference.scene.flow import SAMPLE, FlowField, Samples
-from inference.scene.ground import GroundPlane
+from inference.scene.ground import CarSizes, GroundPlane
 
 _SAMPLES_A_PLACE = 20
 _MOST_SAMPLES = 12_000
 _REMEMBERED_VEHICLES = 2_000
-_MOST_CARS = 1_500
 
 
 class View:
-    """`cars` holds ground row + i * scale for cars seen, moving or not. Both memories are oldest first."""
+    """`samples` are oldest first."""
 
     def __init__(self, size_px: tuple[int, int], samples: Samples, cars: Vectors) -> None:
-        self.size_px, self.samples, self.cars = size_px, samples, cars
+        self.size_px, self.samples, self.sizes = size_px, samples, CarSizes(size_px, cars)
         self._new_samples: list[Samples] = []
-        self._new_count = self._cars_since_fit = 0
-        self.plane = GroundPlane.fit(cars.real, cars.imag, size_px)
+        self._new_count = 0
         self.field = FlowField(samples, self.plane)
 
     @classmethod
     def empty(cls, size_px: tuple[int, int]) -> Self:
         return cls(size_px, np.zeros(0, SAMPLE), np.zeros(0, complex))
 
+    @property
+    def plane(self) -> GroundPlane:
+        return self.sizes.plane
+
     def vehicles(self) -> int:
         return len(np.unique(self.samples["vehicle"]))
 
     def add_cars(self, rows_px: Floats, scales_px: Floats) -> None:
-        self.cars = np.concatenate([self.cars, rows_px + 1j * scales_px])[-_MOST_CARS:]
-        self._cars_since_fit += len(rows_px)
-        if self._cars_since_fit > 0.3 * len(self.cars):
-            self._cars_since_fit = 0
-            self.plane = GroundPlane.fit(self.cars.real, self.cars.imag, self.size_px)
+        if self.sizes.add(rows_px, scales_px):
             self.digest()
 
     def add(self, samples: Samples) -> None:

@@ -10,13 +10,15 @@ from inference.settings import Settings
 from inference.tracking.sightings import Sightings
 from inference.tracking.tracker import Tracker
 
+_FAST_PX_S = 30
+
 
 def track_detections(frames: Iterable[tuple[float, Detections]], settings: Settings) -> Iterator[Sightings]:
     """One `Sightings` for each frame that shows something new, at about the analysis rate."""
     tracker = Tracker(settings)
-    previous, due_s = Detections.empty(), 0.0
+    due_s = 0.0
     for time_s, found in frames:
-        if time_s < due_s or _repeats(tracker, previous, found):
+        if time_s < due_s or _repeats(tracker, found):
             continue
         after_break = time_s - tracker.time_s > settings.break_s
         tracker.advance(time_s)
@@ -24,14 +26,13 @@ def track_detections(frames: Iterable[tuple[float, Detections]], settings: Setti
         if left.any():
             tracker.start(found[left])
         yield tracker.report(found.boxes, after_break)
-        previous, due_s = found, time_s + 0.75 / settings.rate_hz
+        due_s = time_s + 0.75 / settings.rate_hz
 
 
-def _repeats(tracker: Tracker, previous: Detections, found: Detections) -> bool:
-    """A frozen stream repeats its boxes. So does an empty or standing scene, but there nothing was moving."""
-    if len(found) != len(previous) or not len(found) or not len(tracker.tracks):
-        return False
-    if np.abs(np.sort(found.boxes, axis=0) - np.sort(previous.boxes, axis=0)).max() > 1:
-        return False
+def _repeats(tracker: Tracker, found: Detections) -> bool:
+    """Whether the stream has frozen: every vehicle that was moving fast is exactly where it was."""
     tracks = tracker.tracks
-    return bool((geometry.lengths(tracks["velocity"][tracks["seen_s"] == tracker.time_s]) > 30).any())
+    fast = (tracks["seen_s"] == tracker.time_s) & (geometry.lengths(tracks["velocity"]) > _FAST_PX_S)
+    if not len(found) or not fast.any():
+        return False
+    return bool(np.abs(tracks["measured"][fast][:, None] - found.boxes).max(axis=2).min(axis=1).max() <= 1)

@@ -21,13 +21,15 @@ _TRACK = np.dtype(
         ("seen_s", float),
         ("detected_s", float),
         ("carried_s", float),
-        ("drawn_s", float),  # When the box last came from the detector or the foreground.
+        ("drawn", float, 4),  # The last box that came from the detector or the foreground.
+        ("drawn_s", float),
         ("looked_s", float),  # When the detector last looked here,
         ("missed_s", float),  # and last missed a box that was large enough for it.
         ("backed_s", float),  # When the detector or the foreground last showed something here.
         ("moved_s", float),
         ("moved_from", float, 2),
         ("jolted_s", float),  # When flow last found the box far from its prediction.
+        ("conflict_s", float),  # When it was last about to cross another's path.
         ("travelled", bool),
         ("detections", float),
         ("misses", float),
@@ -142,7 +144,7 @@ class Tracker:
         measured[rows], variances[rows] = geometry.to_centred(boxes), self._noise(boxes) / 4
         correct(tracks, measured, variances)
         self._move(rows, boxes)
-        tracks["drawn_s"][rows] = self.time_s
+        tracks["drawn"][rows], tracks["drawn_s"][rows] = boxes, self.time_s
 
     def looked_at(self, shown: Bools, legible: Bools) -> None:
         """After `match`: the detector was shown these tracks, and the `legible` ones were large enough for it."""
@@ -163,7 +165,7 @@ class Tracker:
         tracks["path"][rows] += missed
         tracks["velocity"][rows] += missed / np.maximum(self.time_s - since_s, 0.3)[:, None]
         tracks["measured"][rows], tracks["box"][rows] = boxes, geometry.to_centred(boxes)
-        tracks["drawn_s"][rows] = self.time_s
+        tracks["drawn"][rows], tracks["drawn_s"][rows] = boxes, self.time_s
 
     def start(self, found: Detections) -> None:
         """Begin a track for each box that is not a second outline of one just seen."""
@@ -176,10 +178,10 @@ class Tracker:
         tracks[: len(self.tracks)] = self.tracks
         new = tracks[len(self.tracks) :]
         new["id"] = np.arange(self._next_id, self._next_id + count)
-        new["box"], new["measured"] = geometry.to_centred(found.boxes), found.boxes
+        new["box"], new["measured"], new["drawn"] = geometry.to_centred(found.boxes), found.boxes, found.boxes
         new["position_variance"], new["velocity_variance"] = 0.1**2, _UNKNOWN_SPEED_VARIANCE
         new["born_s"] = new["seen_s"] = new["drawn_s"] = new["backed_s"] = new["moved_s"] = self.time_s
-        new["carried_s"] = new["missed_s"] = new["jolted_s"] = -np.inf
+        new["carried_s"] = new["missed_s"] = new["jolted_s"] = new["conflict_s"] = -np.inf
         new["looked_s"] = new["detected_s"] = np.where(found.scores > 0, self.time_s, -np.inf)
         self.tracks, self._next_id = tracks, self._next_id + count
         self._vote(np.arange(len(tracks) - count, len(tracks)), found)
