@@ -34,8 +34,7 @@ def assess(findings: Sequence[Finding], footage_s: float) -> Assessment:
         severity=severity,
         lane=open_lane if standing else Lane.REJECTED,
         verdict=Verdict(lead.verdict),
-        # A doubted alert keeps the measured sentence: "nothing is wrong" must not headline a collision.
-        description=lead.vlm_description if lead.verdict == Verdict.CONFIRMED else lead.measured,
+        description=describe(lead),
         alert_s=min(finding.alert_s for finding in findings),
         start_s=min(finding.start_s for finding in findings),
         end_s=max(finding.end_s for finding in findings) if all(finding.ended for finding in findings) else None,
@@ -55,6 +54,15 @@ def category_of(finding: Finding) -> Category:
     if finding.verdict == Verdict.CONFIRMED and finding.vlm_category == Category.FIRE:
         return Category.FIRE
     return Category(finding.category)
+
+
+def describe(finding: Finding) -> str:
+    """The measured sentence stays unless the VLM agrees: "a truck stands" must not headline a wrong-way driver."""
+    if finding.verdict != Verdict.CONFIRMED:
+        return finding.measured
+    if finding.vlm_category == category_of(finding):
+        return finding.vlm_description
+    return f"{finding.measured} The VLM saw something else: {finding.vlm_description}"
 
 
 def is_set_aside(finding: Finding, footage_s: float) -> bool:

@@ -45,11 +45,18 @@ def test_no_verdict_takes_a_grave_event_out_of_the_queue(grave, verdicts):
 
 
 @pytest.mark.parametrize(
-    ("verdict", "description"),
-    [(Verdict.CONFIRMED, "Seen."), (Verdict.REJECTED, "Measured."), (Verdict.UNVERIFIED, "Measured.")],
+    ("verdict", "seen", "description"),
+    [
+        (Verdict.CONFIRMED, Category.COLLISION, "Seen."),
+        (Verdict.CONFIRMED, Category.FIRE, "Seen."),
+        (Verdict.CONFIRMED, Category.CONGESTION, "Measured. The VLM saw something else: Seen."),
+        (Verdict.REJECTED, "", "Measured."),
+        (Verdict.UNVERIFIED, "", "Measured."),
+    ],
 )
-def test_the_vlm_describes_only_what_it_confirmed(verdict, description):
-    assert rules.assess([finding(Category.COLLISION, verdict)], FOOTAGE_S).description == description
+def test_the_vlms_words_replace_the_measurement_only_when_it_agrees(verdict, seen, description):
+    collision = finding(Category.COLLISION, verdict, vlm_category=seen)
+    assert rules.assess([collision], FOOTAGE_S).description == description
 
 
 def test_fire_sounds_again_even_on_a_critical_event():

@@ -31,7 +31,7 @@ def test_events_arrive_gravest_first_show_markup_as_text_and_leave_with_their_cl
     record_event(clip, make_event(Category.WRONG_WAY, incident=3))
     expect(console.locator(".card h2")).to_have_text(["Wrong way", "Stopped vehicle", "Congestion"])
     with changing(Finding.objects.get(category="wrong_way").pk) as finding:
-        finding.verdict, finding.vlm_description = "confirmed", MARKUP
+        finding.verdict, finding.vlm_category, finding.vlm_description = "confirmed", "wrong_way", MARKUP
     expect(console.locator(".card .text > p").first).to_have_text(MARKUP)
     expect(console.locator(".card .source").first).to_have_text(MARKUP)
     clips.remove_clip(clip)

@@ -21,7 +21,6 @@ def upload(page, server, *paths):
 
 
 def expect_storyboard(card):
-    card.scroll_into_view_if_needed()
     expect(card.locator("img")).to_have_js_property("naturalWidth", 1024)
 
 
