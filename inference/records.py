@@ -59,6 +59,50 @@ class Phase(StrEnum):
     ENDED = "ended"  # `end_s` is final.
 
 
+class Flow(StrEnum):
+    """The way that a carriageway's traffic runs in the picture. A view has at most two, which are opposite."""
+
+    TOWARDS = "towards"
+    AWAY = "away"
+    LEFTWARDS = "leftwards"
+    RIGHTWARDS = "rightwards"
+
+
+class Condition(StrEnum):
+    """How well the road can be seen. Triggers are held from `VIEW_CHANGED` down."""
+
+    WATCHING = "watching"
+    LEARNING = "learning"
+    REDUCED_COVERAGE = "reduced_coverage"
+    VIEW_CHANGED = "view_changed"
+    FROZEN = "frozen"
+    DARK = "dark"
+    BLINDED = "blinded"
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """Where an event is. `view` numbers the scene's views for good. What is not known is None, never a guess."""
+
+    view: int = 1
+    flow: Flow | None = None
+    in_lane: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """The subject at one time. `pace` is its speed along the road as a share of the usual speed there, and is
+    negative against the flow. Normal traffic keeps within `pace_band` of 1 and `sideways_band_m_s` of 0.
+    `score` is the event's surprise score, where it fired."""
+
+    time_s: float
+    pace: float
+    pace_band: float
+    sideways_m_s: float
+    sideways_band_m_s: float
+    score: float | None
+
+
 @dataclass(frozen=True, slots=True)
 class Trail:
     """One road user through time: `times_s` is (n,), `boxes` is (n, 4) as left, top, right, bottom."""
@@ -91,6 +135,16 @@ class Event:
     hindsight: bool
     description: str
     trails: tuple[Trail, ...]
+    site: Site = Site()
+    readings: tuple[Reading, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """The vehicles that drove by since the last tally, and their mean speed as a share of the usual one."""
+
+    vehicles: int
+    pace: float | None
 
 
 @dataclass(frozen=True, slots=True)
