@@ -1,8 +1,9 @@
-"""Analyses one input from end to end."""
+"""Analyses a stream frame by frame, or a file from end to end."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from inference.coverage import Coverage
 from inference.detectors import Detector
 from inference.hindsight import Hindsight
 from inference.judge import Judge
@@ -10,12 +11,35 @@ from inference.mot import read_detections
 from inference.perception import Perceiver
 from inference.perception.attention import every_slice
 from inference.perception.looks import detect
-from inference.records import Event, Progress, Report, Summary
+from inference.records import Condition, Event, Progress, Report, Summary, Tally, Trail
 from inference.scene import Scene
 from inference.settings import Method, Settings
 from inference.tracking import Sightings
-from inference.tracking.replay import track_detections
-from inference.video import Video
+from inference.tracking.replay import DetectionTracker
+from inference.video import Frame, Video
+
+
+class Analysis:
+    """One causal pass over a camera's frames, in bounded memory. `scene` learns in place."""
+
+    def __init__(self, detector: Detector, size_px: tuple[int, int], settings: Settings, scene: Scene) -> None:
+        scene.begin(size_px)
+        self._perceiver = Perceiver(detector, size_px, settings)
+        self._judge = Judge(scene, settings, size_px)
+
+    def feed(self, frame: Frame) -> list[Event | Trail]:
+        sightings = self._perceiver.see(frame)
+        return self._judge.step(sightings) if sightings else []
+
+    def finish(self) -> list[Event | Trail]:
+        return self._judge.finish()
+
+    @property
+    def condition(self) -> Condition:
+        return self._perceiver.fault or self._judge.condition
+
+    def tally(self) -> Tally:
+        return self._judge.tally()
 
 
 def analyse_video(
@@ -23,41 +47,56 @@ def analyse_video(
 ) -> Iterator[Report]:
     """Analyse a video file, which messages call `name`. `scene` learns in place. Raises `InputError`."""
     with Video(path, name) as video:
-        size_px = video.width_px, video.height_px
-        times_s = []
-        frames = (times_s.append(frame.time_s) or frame for frame in video.frames(settings.rate_hz))
+        size_px, frames = (video.width_px, video.height_px), video.frames(settings.rate_hz)
+        views: Iterable[_Moment]
         if settings.method is Method.PAPER:
-            looks = every_slice(size_px, settings)
-            sightings = track_detections(((f.time_s, detect(detector, f, looks)) for f in frames), settings)
+            looks, tracker = every_slice(size_px, settings), DetectionTracker(settings)
+            views = ((f.time_s, tracker.see(f.time_s, detect(detector, f, looks)), None) for f in frames)
         else:
-            sightings = filter(None, map(Perceiver(detector, size_px, settings).see, frames))
-        scene.begin(size_px)
-        yield from judge_all(sightings, size_px, video.duration_s, settings, scene)
-        yield Summary(times_s[-1] + 0.1, *size_px, detector.name, tuple(video.problems))
+            perceiver = Perceiver(detector, size_px, settings)
+            views = ((f.time_s, perceiver.see(f), perceiver.fault) for f in frames)
+        coverage = Coverage()
+        yield from judge_file(views, size_px, video.duration_s, settings, scene, coverage)
+        problems = *video.problems, *coverage.problems(scene.vehicles if settings.method is Method.SCENE else None)
+        yield Summary(coverage.analysed_s, *size_px, detector.name, problems)
 
 
 def analyse_detections(
     path: Path, fps: float, size_px: tuple[int, int], settings: Settings, scene: Scene
 ) -> Iterator[Report]:
     """Analyse a file of ready-made detections. `scene` learns in place. Raises `InputError`."""
-    frames = read_detections(path, fps, size_px)
-    scene.begin(size_px)
-    yield from judge_all(track_detections(frames, settings), size_px, frames.duration_s, settings, scene)
-    yield Summary(frames.duration_s, *size_px, "ready-made detections", ())
+    frames, tracker, coverage = read_detections(path, fps, size_px), DetectionTracker(settings), Coverage()
+    views = ((time_s, tracker.see(time_s, found), None) for time_s, found in frames)
+    yield from judge_file(views, size_px, frames.duration_s, settings, scene, coverage)
+    problems = coverage.problems(scene.vehicles if settings.method is Method.SCENE else None)
+    yield Summary(frames.duration_s, *size_px, "ready-made detections", tuple(problems))
 
 
-def judge_all(
-    frames: Iterable[Sightings], size_px: tuple[int, int], duration_s: float | None, settings: Settings, scene: Scene
+# A frame's time, what was seen in it, and why not if nothing was.
+_Moment = tuple[float, Sightings | None, Condition | None]
+
+
+def judge_file(
+    moments: Iterable[_Moment],
+    size_px: tuple[int, int],
+    duration_s: float | None,
+    settings: Settings,
+    scene: Scene,
+    coverage: Coverage,
 ) -> Iterator[Report]:
+    """The same pass as a stream's, and then a second look at the start."""
+    scene.begin(size_px)
     judge, hindsight = Judge(scene, settings, size_px), Hindsight(scene, settings, size_px)
     progress_s = 0.0
-    for sightings in frames:
-        reports = judge.step(sightings)
-        yield from reports
-        if settings.method is Method.SCENE:
-            hindsight.record(sightings, [report for report in reports if isinstance(report, Event)])
-        if sightings.time_s >= progress_s:
-            progress_s = sightings.time_s + 1
-            yield Progress(sightings.time_s, duration_s)
+    for time_s, sightings, fault in moments:
+        if sightings is not None:
+            reports = judge.step(sightings)
+            yield from reports
+            if settings.method is Method.SCENE:
+                hindsight.record(sightings, [report for report in reports if isinstance(report, Event)])
+        coverage.record(time_s, fault or judge.condition)
+        if time_s >= progress_s:
+            progress_s = time_s + 1
+            yield Progress(time_s, duration_s)
     yield from judge.finish()
     yield from hindsight.review(judge.proposals.count)

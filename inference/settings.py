@@ -70,7 +70,7 @@ class Settings:
     road_reach_scales: float = 3.0  # and still beside the road.
     walking_speed_m_s: float = 1.5
     open_road_speed_m_s: float = 7.0  # Slower traffic stops, turns and queues as a matter of course.
-    fast_road_speed_m_s: float = 11.0  # Beside slower traffic, people are no emergency.
+    fast_road_speed_m_s: float = 9.0  # Beside slower traffic, people are no emergency.
 
     least_size_cars: float = 0.35  # A box outside this range, against a car at its place, is no vehicle on the road.
     most_size_cars: float = 5.0
@@ -90,13 +90,15 @@ class Settings:
     cyclist_pace: float = 0.4
 
     # Stops and queues.
-    stopped_pace: float = 0.08
+    stopped_pace: float = 0.11
+    resting_pace: float = 0.08  # A stop moves along with a vehicle that creeps no faster than this.
     slow_pace: float = 0.3
     arrival_scales: float = 1.0  # A vehicle that came this far was seen to arrive.
     stop_s: float = 2.4  # How long one seen to arrive must stand,
     standing_s: float = 4.0  # one that was not,
     faint_standing_s: float = 15.0  # one that the detector is unsure of,
     faint_px: float = 16.0  # as it may be of anything smaller than this,
+    legible_px: float = 24.0  # or that it does not see although it is larger than this,
     waiting_s: float = 45.0  # and one where stopping may be ordinary, as at traffic lights.
     departed_clear_s: float = 5.0  # A stop ends when its place has been clear this long after its vehicle drove off,
     vanished_clear_s: float = 20.0  # or this long if the vehicle was merely lost.

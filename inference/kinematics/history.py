@@ -46,7 +46,9 @@ class History:
         trails = self._assign(sightings.ids.tolist())
         if self._end == len(self._data):
             leaving_s = self._data[:KEPT_FRAMES, :, _TIME].max(axis=0)
-            trails += self.drain([i for i, slot in self._slot_of.items() if leaving_s[slot] > max(self._reported_s[i], 0)])
+            trails += self.drain(
+                [i for i, slot in self._slot_of.items() if leaving_s[slot] > max(self._reported_s[i], 0)]
+            )
             self._data[:KEPT_FRAMES], self._steps[:KEPT_FRAMES] = self._data[KEPT_FRAMES:], self._steps[KEPT_FRAMES:]
             self._times_s[:KEPT_FRAMES] = self._times_s[KEPT_FRAMES:]
             self._data[KEPT_FRAMES:] = 0

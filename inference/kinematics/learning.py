@@ -24,7 +24,11 @@ class Teacher:
         ids, points, scales_px = sightings.ids.tolist(), moves.points[:, -1], moves.scales_px[:, -1]
         paths = traffic.steps.paths[:, -1]
         sampled_at = np.array([self._sampled_at.get(track_id, np.inf) for track_id in ids])
-        due = moves.whole[:, -1] & traffic.vehicles & (np.abs(paths - sampled_at) > _SPACING_SCALES * scales_px)
+        due = (
+            moves.whole[:, -1]
+            & traffic.vehicles
+            & (np.abs(paths - sampled_at) > _SPACING_SCALES * np.maximum(scales_px, 0.8 * traffic.car_scales_px))
+        )
         self._sampled_at = dict(zip(ids, np.where(due, paths, sampled_at).tolist(), strict=True))
         if not due.any():
             return
@@ -41,5 +45,7 @@ class Teacher:
         if in_incidents:
             flowing &= [track_id not in in_incidents for track_id in ids]
         if flowing.any():
-            velocities = moves.in_pixels(traffic.velocity)[flowing]
-            self._scene.learn_flow(points[flowing], velocities, scales_px[flowing], cars[flowing], sightings.ids[flowing])
+            velocities = traffic.plane.project(points[flowing], traffic.velocity[flowing])
+            self._scene.learn_flow(
+                points[flowing], velocities, scales_px[flowing], cars[flowing], sightings.ids[flowing]
+            )

@@ -50,16 +50,21 @@ class Manoeuvres:
         states = frenet(moves.velocities, tangents)
         states[::2] *= pace_unit
 
-        weights = coefficients(known & self._recent, paced, paced & self._earlier, paced & self._later, moves.intervals_s)
+        weights = coefficients(
+            known & self._recent, paced, paced & self._earlier, paced & self._later, moves.intervals_s
+        )
         drift_m = (weights[Pattern.LATERAL_DRIFT] * states[1]).sum(axis=1)
         pace, drop = (weights[Pattern.OVERSPEED : Pattern.STOP] * states[0]).sum(axis=2)
         braking = drop * usual_speeds[:, -1] / settings.braking_s
         excess = pace - 1
         # A fast car in the trucks' lane is not speeding, so it is also held against the last cars in every lane.
         for row in np.flatnonzero(ready & (excess > self._least[2])):
-            speed = weights[Pattern.OVERSPEED, row] @ np.abs(moves.velocities[row])
-            scale_px = weights[Pattern.OVERSPEED, row] @ self._scene.plane.scale_px(moves.points[row])
-            brisk = self._scene.brisk_speed(complex(tangents[row, -1]), scale_px, traffic.sightings.ids[row])
+            scales_px = traffic.plane.scale_px(moves.points[row, paced[row]])
+            # Weighted as the scene's samples are, by the distance covered in the picture.
+            covered = np.abs(moves.velocities_px_s[row, paced[row]]) / scales_px
+            speed = np.average(np.abs(moves.velocities[row, paced[row]]), weights=covered)
+            stretch = float(0.85 * scales_px.min()), float(1.15 * scales_px.max())
+            brisk = self._scene.brisk_speed(complex(tangents[row, -1]), stretch, traffic.sightings.ids[row])
             excess[row] = min(excess[row], speed / brisk - 1)
         effects = np.stack([np.abs(drift_m), braking, excess]) / self._least * ready
         if settings.posterior_updates and effects.max() < 1:
@@ -67,18 +72,24 @@ class Manoeuvres:
 
         history = known & ~self._recent
         moving = paced[:, -1] & (states[2, :, -1] > settings.slow_pace)
-        near = neighbours(moves.points[:, -1], moves.scales_px[:, -1], tangents[:, -1], moving, settings.neighbour_scales)
+        near = neighbours(
+            moves.points[:, -1], moves.scales_px[:, -1], tangents[:, -1], moving, settings.neighbour_scales
+        )
         usual = traffic.usual
         spreads = np.stack([usual.pace_spread, usual.heading_spread * np.abs(traffic.velocity), usual.pace_spread])
         sources = [
             summarise(states, history & _HISTORY_COUNTS_FOR),
             summarise(np.stack([pace, states[1, :, -1], pace])[:, None], near),
-            Source(np.broadcast_to(usual.vehicles, spreads.shape), np.broadcast_to(_SCENE_MEAN, spreads.shape), spreads**2),
+            Source(
+                np.broadcast_to(usual.vehicles, spreads.shape), np.broadcast_to(_SCENE_MEAN, spreads.shape), spreads**2
+            ),
         ]
         reference = self._references.estimate(traffic.sightings.ids, ready, sources, _LEAST_VARIANCE)
         jitter = np.stack([along_jitter, traffic.jitter_px * moves.pixel_along(1j * tangents), along_jitter])
         statistics = project(weights, states, reference)
-        scores = surprise(statistics, correlated_variance(weights, reference, moves.intervals_s, jitter), settings.alpha)
+        scores = surprise(
+            statistics, correlated_variance(weights, reference, moves.intervals_s, jitter), settings.alpha
+        )
         scores = np.stack([scores[:2].max(axis=0), scores[Pattern.DECELERATION], scores[Pattern.OVERSPEED]])
         plausible = np.stack(
             [
@@ -93,8 +104,14 @@ class Manoeuvres:
         for index, row in zip(*np.nonzero(scores > 1), strict=True):
             span_s, reading = [
                 (settings.recent_s, f"swerved about {abs(drift_m[row]):.0f} m sideways in {settings.recent_s:.1f} s"),
-                (settings.braking_s, f"braked hard, losing {min(drop[row], 1):.0%} of the usual speed in {settings.braking_s:.0f} s"),
-                (float(moves.intervals_s[row, paced[row]].sum()), f"is driving {pace[row]:.1f} times as fast as is usual here"),
+                (
+                    settings.braking_s,
+                    f"braked hard, losing {min(drop[row], 1):.0%} of the usual speed in {settings.braking_s:.0f} s",
+                ),
+                (
+                    float(moves.intervals_s[row, paced[row]].sum()),
+                    f"is driving {pace[row]:.1f} times as fast as is usual here",
+                ),
             ][index]
             triggers.append(traffic.trigger(_CATEGORIES[index], row, scores[index, row], span_s, reading))
         return triggers
@@ -115,7 +132,9 @@ class Manoeuvres:
 
     def _braked(self, traffic: Traffic, paces: Floats, paced: Bools, drop: Floats) -> Bools:
         """From an ordinary speed to a much lower one, by way of those between."""
-        earlier, between, later = (summarise(paces, paced & span) for span in (self._earlier, self._between, self._later))
+        earlier, between, later = (
+            summarise(paces, paced & span) for span in (self._earlier, self._between, self._later)
+        )
         return (
             (np.minimum(earlier.count, later.count) >= 2)
             & (between.count >= 3)
@@ -126,12 +145,15 @@ class Manoeuvres:
             & (later.mean > -0.1)
             & (np.abs(between.mean - (earlier.mean + later.mean) / 2) < 0.35 * drop)
             & (np.maximum(earlier.variance, later.variance) < (0.4 * drop) ** 2)
-            & traffic.keeps_shape(11)
+            & (drop > 0.4)
+            & traffic.keeps_shape(11, 0.25)
         )
 
     def _sustained(self, traffic: Traffic, paces: Floats, paced: Bools) -> Bools:
         held = summarise(paces, paced)
-        return (held.count * self._settings.step_s >= self._settings.speeding_s) & (held.variance < (0.2 * held.mean) ** 2)
+        return (held.count * self._settings.step_s >= self._settings.speeding_s) & (
+            held.variance < (0.2 * held.mean) ** 2
+        )
 
 
 _CATEGORIES = (Category.SWERVE, Category.HARD_BRAKING, Category.SPEEDING)

@@ -34,12 +34,6 @@ class Moves:
         covered_s = intervals_s.sum(axis=1)
         return (self.velocities[:, span] * intervals_s).sum(axis=1) / np.maximum(covered_s, 1e-9), covered_s
 
-    def in_pixels(self, velocities: Vectors) -> Vectors:
-        """One velocity for each track, as it would look at the place of its last move."""
-        right, down = self.right[:, -1], self.down[:, -1]
-        rows_px_s = velocities.imag / down.imag
-        return (velocities.real - rows_px_s * down.real) / right + 1j * rows_px_s
-
     def pixel_along(self, directions: Vectors) -> Floats:
         """How far an error of one pixel moves a vehicle along each direction."""
         return np.hypot(self.right * directions.real, (self.down * directions.conj()).real)

@@ -6,8 +6,8 @@ from inference import boxes as geometry
 from inference.detections import Floats, Kind
 from inference.kinematics.history import History
 from inference.kinematics.motion import Moves, frenet, measure_moves, neighbours, road_axes
-from inference.kinematics.reference import References
 from inference.kinematics.posterior import summarise
+from inference.kinematics.reference import References
 from inference.kinematics.surprise import Pattern, coefficients, independent_variance, project, strongest, surprise
 from inference.kinematics.triggers import Trigger
 from inference.records import Category

@@ -22,7 +22,7 @@ def pedestrians(traffic: Traffic, settings: Settings) -> list[Trigger]:
     heights = (sightings.boxes[:, 3] - sightings.boxes[:, 1]) / traffic.car_scales_px
     seen_s = traffic.moves.intervals_s.sum(axis=1)
     # Posts and signs look like people now and then, so it takes several detections, and firm ones if it never moved.
-    confidence = sightings.confidences / (settings.least_confidence * np.where(traffic.arrived, 1, 1.6))
+    confidence = sightings.confidences / (settings.least_confidence * np.where(traffic.arrived, 0.65, 1.6))
     scores = np.minimum(seen_s / settings.least(Category.PEDESTRIAN), confidence)
     chosen = ~traffic.vehicles & sightings.seen & on_fast_road & slow & ~aboard & (heights > 0.35) & (heights < 1.6)
     chosen &= (traffic.steps.detections.sum(axis=1) >= 3) & (scores > 1)

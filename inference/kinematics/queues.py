@@ -33,7 +33,11 @@ class Queues:
         """Which vehicles are in a queue, and a trigger for each queue that has lasted."""
         settings, sightings, now_s = self._settings, traffic.sightings, traffic.sightings.time_s
         self._queues = [queue for queue in self._queues if now_s - queue.seen_s < settings.queue_gap_s]
-        counted = traffic.vehicles & traffic.measured & (traffic.arrived | (sightings.confidences > settings.least_confidence))
+        counted = (
+            traffic.vehicles
+            & traffic.measured
+            & (traffic.arrived | (sightings.confidences > settings.least_confidence))
+        )
         if counted.sum() < settings.queue_vehicles - 2:
             return np.zeros(len(counted), bool), []
         speeds, usual_speeds = np.abs(traffic.slow_velocity), np.abs(traffic.usual.velocity)
@@ -41,11 +45,17 @@ class Queues:
         slow = counted & (speeds < np.maximum(settings.queue_pace * usual_speeds * on_road, settings.queue_speed_m_s))
         headings = geometry.unit(traffic.usual.velocity) * on_road
         same_way = (headings[:, None] * headings.conj()).real > _SAME_WAY_COSINE
-        near = np.abs(traffic.points[:, None] - traffic.points) < settings.queue_reach_scales * traffic.car_scales_px[:, None]
+        near = (
+            np.abs(traffic.points[:, None] - traffic.points)
+            < settings.queue_reach_scales * traffic.car_scales_px[:, None]
+        )
         around = near & (same_way | ~on_road | ~on_road[:, None]) & counted
         slow_around = (around & slow).sum(axis=1)
-        crowded = slow & (slow_around >= settings.queue_vehicles) & (slow_around >= settings.queue_share * around.sum(axis=1))
-        queued = (around & crowded).any(axis=1)
+        crowded = (
+            slow & (slow_around >= settings.queue_vehicles) & (slow_around >= settings.queue_share * around.sum(axis=1))
+        )
+        # One lane may queue for an exit while the others flow: no congestion yet, but no breakdown either.
+        queued = (around & (slow & (slow_around >= settings.queue_vehicles))).any(axis=1)
 
         triggers = []
         left = crowded & on_road
@@ -65,7 +75,11 @@ class Queues:
                 sentence = f"A queue of at least {members.sum()} vehicles is {state}."
                 box = geometry.enclosing(sightings.boxes[members])
                 score = min(score, members.sum() / (settings.queue_vehicles - 1))
-                triggers.append(Trigger(Category.CONGESTION, NO_TRACK, box, score, queue.since_s, now_s, sentence, (), queue.subject))
+                triggers.append(
+                    Trigger(
+                        Category.CONGESTION, NO_TRACK, box, score, queue.since_s, now_s, sentence, (), queue.subject
+                    )
+                )
         return queued, triggers
 
     def _queue_along(self, heading: complex, now_s: float) -> _Queue:

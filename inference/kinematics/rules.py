@@ -3,6 +3,7 @@
 import numpy as np
 
 from inference.kinematics.history import History
+from inference.kinematics.journal import Journal
 from inference.kinematics.learning import Teacher
 from inference.kinematics.manoeuvres import Manoeuvres
 from inference.kinematics.motion import measure_moves
@@ -18,8 +19,11 @@ from inference.tracking import Sightings
 
 
 class SceneRules:
-    def __init__(self, scene: Scene, settings: Settings, size_px: tuple[int, int], *, learn: bool) -> None:
+    def __init__(
+        self, scene: Scene, settings: Settings, size_px: tuple[int, int], journal: Journal, *, learn: bool
+    ) -> None:
         self._scene, self._settings, self._size_px = scene, settings, size_px
+        self._journal = journal
         self._surveyor = Surveyor(scene, settings, size_px)
         self._teacher = Teacher(scene, settings) if learn else None
         self._manoeuvres = Manoeuvres(scene, settings)
@@ -31,6 +35,7 @@ class SceneRules:
         moves = measure_moves(steps, self._scene.plane, self._size_px)
         traffic = self._surveyor.survey(sightings, steps, moves)
         history.note_usual(traffic.usual_px_s)
+        self._journal.record(traffic)
         queued, triggers = self._queues.assess(traffic)
         crashed = np.zeros(len(queued), bool)
         triggers += wrong_way(traffic, self._settings)

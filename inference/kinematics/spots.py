@@ -16,6 +16,7 @@ _SAME_PLACE_IOU = 0.25
 @dataclass(slots=True)
 class _Spot:
     trigger: Trigger
+    view: int
     clear_s: float = 0.0
     departed: bool = False
 
@@ -33,39 +34,43 @@ class Spots:
     def triggers(self) -> list[Trigger]:
         return [spot.trigger for spot in self._spots]
 
-    def add(self, trigger: Trigger) -> None:
-        places = np.array([spot.trigger.box for spot in self._spots]).reshape(-1, 4)
+    def add(self, trigger: Trigger, view: int) -> None:
+        places = np.array([spot.trigger.box for spot in self._spots if spot.view == view]).reshape(-1, 4)
         if not (geometry.ious(places, trigger.box[None]) > _SAME_PLACE_IOU).any():
             self._count += 1
-            self._spots.append(_Spot(replace(trigger, subject=self._count)))
+            self._spots.append(_Spot(replace(trigger, subject=self._count), view))
 
     def follow(self, traffic: Traffic, slow: Bools) -> Bools:
         """Keep each spot on its vehicle, and end it once the place is seen clear. Returns the rows that hold one."""
         settings, sightings, claimed = self._settings, traffic.sightings, np.zeros(len(slow), bool)
         elapsed_s, self._time_s = min(sightings.time_s - self._time_s, 1.0), sightings.time_s
-        if not self._spots:
+        # A stop in another view stays open: nobody has seen its place clear.
+        spots = [spot for spot in self._spots if spot.view == traffic.view]
+        if not spots:
             return claimed
-        places = np.array([spot.trigger.box for spot in self._spots])
-        overlaps = geometry.ious(places, sightings.boxes)
-        parts = geometry.covered(sightings.boxes, places).T > 0.8
+        places = np.array([spot.trigger.box for spot in spots])
+        overlaps = geometry.ious(places, traffic.outlines)
+        parts = geometry.covered(traffic.outlines, places).T > 0.8
         hidden = (geometry.covered(places, sightings.occupied) > 0.3).any(axis=1)
-        resting = np.abs(traffic.slow_velocity) < settings.stopped_pace * traffic.reference_speed + traffic.slow_error
-        for spot, overlap, part, covered in zip(self._spots, overlaps, parts, hidden, strict=True):
+        resting = np.abs(traffic.slow_velocity) < settings.resting_pace * traffic.reference_speed + traffic.slow_error
+        for spot, overlap, part, covered in zip(spots, overlaps, parts, hidden, strict=True):
             own = sightings.ids == spot.trigger.track_id
             holders = (slow | own) & (overlap > _SAME_PLACE_IOU)
             claimed |= holders | (slow & part)
             holders &= sightings.seen
             if holders.any():
                 row = int(((overlap + own) * holders).argmax())
-                box = sightings.boxes[row] if resting[row] else spot.trigger.box
-                spot.trigger = replace(spot.trigger, track_id=int(sightings.ids[row]), box=box, until_s=sightings.time_s)
+                box = traffic.outlines[row] if resting[row] else spot.trigger.box
+                spot.trigger = replace(
+                    spot.trigger, track_id=int(sightings.ids[row]), box=box, until_s=sightings.time_s
+                )
                 spot.clear_s, spot.departed = 0.0, False
-            elif (own & sightings.seen & resting & ~np.array(spot.departed)).any():
-                spot.trigger = replace(spot.trigger, box=sightings.boxes[own][0], until_s=sightings.time_s)
+            elif (own & sightings.seen & resting).any() and not spot.departed:
+                spot.trigger = replace(spot.trigger, box=traffic.outlines[own][0], until_s=sightings.time_s)
                 claimed |= own
             else:
                 spot.departed |= bool((own & sightings.seen).any())
-                spot.clear_s += 0 if covered else elapsed_s
+                spot.clear_s += 0 if covered or not traffic.trusted else elapsed_s
         limits_s = {True: settings.departed_clear_s, False: settings.vanished_clear_s}
         self._spots = [spot for spot in self._spots if spot.clear_s < limits_s[spot.departed]]
         return claimed

@@ -42,8 +42,10 @@ class Standstill:
                 score = (now_s - self._slow_since[ids[row]]) / needed_s[row]
                 window_s = min(needed_s[row], _LONGEST_WINDOW_S)
                 if score > 1 and self._stood(traffic, row, window_s, *history.path(ids[row], now_s - window_s)):
-                    trigger = traffic.trigger(Category.STOPPED_VEHICLE, row, score, needed_s[row], self._reading(traffic, row))
-                    self._spots.add(trigger)
+                    trigger = traffic.trigger(
+                        Category.STOPPED_VEHICLE, row, score, needed_s[row], self._reading(traffic, row)
+                    )
+                    self._spots.add(trigger, traffic.view)
         return self._spots.triggers()
 
     def _needed_s(self, traffic: Traffic, crashed: Bools) -> Floats:
@@ -53,32 +55,48 @@ class Standstill:
         scales_px = geometry.scales(sightings.boxes)
         sizes = scales_px / traffic.car_scales_px
         on_open_road &= (sizes > settings.least_size_cars) & (sizes < settings.most_size_cars)
-        whole = ~geometry.at_edge(sightings.boxes, traffic.size_px)
+        came = on_open_road & (traffic.arrived | sightings.travelled) & traffic.trusted
+        came &= ~geometry.at_edge(sightings.boxes, traffic.size_px)
+        vouched = traffic.steps.detections[:, -6:].any(axis=1)
         needed_s = np.select(
             [
                 crashed,
-                on_open_road & traffic.arrived & traffic.trusted & whole,
-                on_open_road & (sightings.confidences > settings.least_confidence),
+                came & traffic.arrived & vouched,
+                came & (vouched | (scales_px < settings.legible_px)),
+                on_open_road & vouched & (sightings.confidences > settings.least_confidence),
                 on_open_road & (sightings.confidences > settings.starting_score) & (scales_px < settings.faint_px),
-                traffic.arrived,
+                came,
+                traffic.arrived & vouched,
             ],
-            [settings.stop_s / 2, settings.stop_s, settings.standing_s, settings.faint_standing_s, settings.waiting_s],
+            [
+                settings.stop_s / 2,
+                settings.stop_s,
+                settings.standing_s,
+                settings.standing_s,
+                settings.faint_standing_s,
+                settings.faint_standing_s,
+                settings.waiting_s,
+            ],
             np.inf,
         )
         # Far away, ordinary traffic too takes seconds to cross a pixel: wait until it would have shown.
         error_px = np.sqrt(2) * settings.boundary_z * traffic.jitter_px[:, -1]
         slowest_px_s = np.abs(traffic.usual_px_s) * np.clip(1.25 - 1.5 * usual.pace_spread, 0.35, 1)
-        resolved_s = error_px / np.maximum(settings.stopped_pace * slowest_px_s, 1e-9)
+        resolved_s = error_px / np.maximum(settings.resting_pace * slowest_px_s, 1e-9)
         resolved_s[crashed | (traffic.usual_px_s == 0)] = 0
         return np.maximum(needed_s * settings.least(Category.STOPPED_VEHICLE), resolved_s)
 
-    def _stood(self, traffic: Traffic, row: int, window_s: float, times_s: Floats, seen: Bools, path_px: Floats) -> bool:
+    def _stood(
+        self, traffic: Traffic, row: int, window_s: float, times_s: Floats, seen: Bools, path_px: Floats
+    ) -> bool:
         """Whether it was seen all through the window, and in one place. Medians shrug off a passing truck."""
         thirds = np.minimum((traffic.sightings.time_s - times_s) * (3 / window_s), 2).astype(int)
         # A freeze leaves a third with no frames at all.
         if seen.mean() < 0.6 or np.bincount(thirds[seen], minlength=3).min() < max(len(thirds) / 9, window_s):
             return False
-        places = geometry.as_vectors(np.array([np.median(path_px[seen & (thirds == third)], axis=0) for third in range(3)]))
+        places = geometry.as_vectors(
+            np.array([np.median(path_px[seen & (thirds == third)], axis=0) for third in range(3)])
+        )
         moves_px = places - np.roll(places, 1)
         moves_m = np.abs(traffic.moves.right[row, -1] * moves_px.real + traffic.moves.down[row, -1] * moves_px.imag)
         return bool(moves_m.max() < self._settings.stopped_pace * traffic.reference_speed[row] * window_s * 2 / 3)

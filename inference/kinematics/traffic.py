@@ -10,7 +10,7 @@ from inference.kinematics.history import Steps
 from inference.kinematics.motion import Moves
 from inference.kinematics.triggers import Trigger
 from inference.records import Category
-from inference.scene import Scene, Usual
+from inference.scene import GroundPlane, Scene, Usual
 from inference.settings import Settings
 from inference.tracking import Sightings
 
@@ -24,13 +24,17 @@ class Traffic:
     pixels, or 0 if it rests on too little. `usual_before` (n, b) is that flow at each place passed.
     `reference_speed` is the usual speed or, where that is unknown, the fastest that the vehicle itself has gone.
     `arrived` vehicles were seen to drive to where they are. `jitter_px` (n, b) is the error of a position.
+    `outlines` are the boxes, with a blob that may be only a roof or a shadow grown to the size of a car.
     """
 
     sightings: Sightings
     steps: Steps
     moves: Moves
     size_px: tuple[int, int]
+    view: int
+    plane: GroundPlane
     trusted: bool
+    outlines: Floats
     points: Vectors
     car_scales_px: Floats
     vehicles: Bools
@@ -47,18 +51,20 @@ class Traffic:
     usual_before: Vectors
     reference_speed: Floats
 
-    def keeps_shape(self, moves: int) -> Bools:
-        """Whether each box changed size smoothly over its last moves, as one vehicle's does."""
+    def keeps_shape(self, moves: int, tolerance: float = 0.3) -> Bools:
+        """Whether each box kept its size on the ground, and its proportions, over its last moves."""
         valid, scales_px = self.moves.valid[:, -moves:], self.moves.scales_px[:, -moves:]
-        sizes = np.log(scales_px * np.abs(self.moves.right[:, -moves:]))
-        return np.where(valid, sizes, -np.inf).max(axis=1) - np.where(valid, sizes, np.inf).min(axis=1) < 0.3
+        sides = np.maximum(self.steps.boxes[:, -moves:, 2:] - self.steps.boxes[:, -moves:, :2], 1)
+        shapes = np.log([scales_px * np.abs(self.moves.right[:, -moves:]), np.sqrt(sides[..., 0] / sides[..., 1])])
+        ranges = np.where(valid, shapes, -np.inf).max(axis=2) - np.where(valid, shapes, np.inf).min(axis=2)
+        return ranges[0] + np.maximum(ranges[1] - 0.08, 0) < tolerance
 
     def trigger(self, category: Category, row: int, score: float, span_s: float, reading: str) -> Trigger:
         """For one track, over the last `span_s`. `reading` completes a sentence about the vehicle."""
         sightings, now_s = self.sightings, self.sightings.time_s
         sentence = f"A {Kind(sightings.kinds[row]).noun} {reading}."
         start_s = max(now_s - float(span_s), 0.0)
-        return Trigger(category, int(sightings.ids[row]), sightings.boxes[row], float(score), start_s, now_s, sentence)
+        return Trigger(category, int(sightings.ids[row]), self.outlines[row], float(score), start_s, now_s, sentence)
 
 
 class Surveyor:
@@ -81,7 +87,7 @@ class Surveyor:
         known = (usual.vehicles >= settings.least_examples) & (usual.distance < settings.road_reach_scales)
 
         # Kept in pixels, which stay true when the plane is fitted again.
-        usual_px_s = moves.in_pixels(usual.velocity) * known
+        usual_px_s = plane.project(points, usual.velocity) * known
         before_px_s = steps.usual_px_s[:, 1:]
         before_px_s[:, -1] = usual_px_s
 
@@ -94,14 +100,23 @@ class Surveyor:
         self._pasts = dict(zip(ids, zip(driven_steps.tolist(), top_speeds.tolist(), strict=True), strict=True))
         left_start = np.abs(steps.paths[:, -1]) > settings.arrival_scales * moves.scales_px[:, -1]
 
+        car_scales_px, outlines = plane.scale_px(points), sightings.boxes
+        if (unknown := sightings.kinds == Kind.UNKNOWN).any():
+            centred = geometry.to_centred(outlines)
+            centred[unknown, 2:] = np.maximum(centred[unknown, 2:], car_scales_px[unknown, None])
+            outlines = geometry.to_corners(centred)
+
         return Traffic(
             sightings=sightings,
             steps=steps,
             moves=moves,
             size_px=self._size_px,
+            view=self._scene.view_number,
+            plane=plane,
             trusted=self._scene.trusted,
+            outlines=outlines,
             points=points,
-            car_scales_px=plane.scale_px(points),
+            car_scales_px=car_scales_px,
             vehicles=(sightings.kinds != Kind.PERSON) & (sightings.kinds != Kind.BICYCLE),
             measured=span_s > 1.5 * settings.step_s,
             arrived=left_start & (driven_steps >= 4),

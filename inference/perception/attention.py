@@ -27,6 +27,10 @@ class Attention:
         self._whole_s = self._slice_s = -np.inf
         self._slices_shown = 0
 
+    def forget(self) -> None:
+        """The view is new, so a look at all of it is due."""
+        self._whole_s = -np.inf
+
     def plan(self, time_s: float, wanted: Floats, small: Floats) -> list[Look]:
         """`wanted` boxes need a look now, most urgent first. `small` ones mark the far road."""
         self._budget = min(self._budget + (time_s - self._time_s) * self._pixels_s, self._most)

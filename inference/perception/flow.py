@@ -40,7 +40,9 @@ class Flow:
         self._latest: dict[int, Image] = {}
         self._changed: set[int] = set()
 
-    def carry(self, pyramid: Pyramid, ids: Ints, predicted: Floats, doubts: Floats, standing: Bools) -> tuple[Bools, Floats]:
+    def carry(
+        self, pyramid: Pyramid, ids: Ints, predicted: Floats, doubts: Floats, standing: Bools
+    ) -> tuple[Bools, Floats]:
         """Which tracks were found, and their boxes. `doubts` is the spread of each prediction, in box sizes."""
         looks = np.stack([self._looks[track_id].patch for track_id in ids.tolist()])
         guesses = predicted.copy()
@@ -54,7 +56,11 @@ class Flow:
             other_boxes, other_patches, other_likeness = _refine(pyramid, looks[again], guesses)
             better = other_likeness > likeness[again] + 0.1
             rows = again[better]
-            boxes[rows], patches[rows], likeness[rows] = other_boxes[better], other_patches[better], other_likeness[better]
+            boxes[rows], patches[rows], likeness[rows] = (
+                other_boxes[better],
+                other_patches[better],
+                other_likeness[better],
+            )
         found = likeness > np.where(standing, _SURE, _SAME)
         changed = found & (likeness < 0.93) & (~standing | (likeness > 0.88))
         self._changed = set(ids[changed].tolist())
@@ -69,7 +75,9 @@ class Flow:
             look, place = self._looks.get(track_id), complex(*path)
             if look is None or track_id in fresh:
                 look = _Look(fresh[track_id], place)
-            elif track_id in self._latest and (track_id in self._changed or abs(place - look.path) > _STALE_SIZES * scale):
+            elif track_id in self._latest and (
+                track_id in self._changed or abs(place - look.path) > _STALE_SIZES * scale
+            ):
                 look = _Look(self._latest[track_id], place)
             looks[track_id] = look
         self._looks, self._latest = looks, {}
@@ -99,10 +107,12 @@ def _search(pyramid: Pyramid, look: Image, box: Floats, doubt: float) -> Floats:
     area = pyramid.patches(box[None], _SEARCH_BOX_PX, _SEARCH_SIDE_PX)[0]
     margin = (_SIDE_PX - _BOX_PX) // 2
     template = cv2.resize(look[margin:-margin, margin:-margin], (_SEARCH_BOX_PX,) * 2, interpolation=cv2.INTER_AREA)
-    matches = cv2.matchTemplate(area, template, cv2.TM_CCOEFF_NORMED) - _SEARCH_COSTS / np.float32(max(doubt, 0.25) ** 2)
+    matches = cv2.matchTemplate(area, template, cv2.TM_CCOEFF_NORMED) - _SEARCH_COSTS / np.float32(
+        max(doubt, 0.25) ** 2
+    )
     column, row = cv2.minMaxLoc(matches)[3]
     across, down = _SEARCH_OFFSETS[column] * (box[2] - box[0]), _SEARCH_OFFSETS[row] * (box[3] - box[1])
-    return box + (across, down, across, down)
+    return box + np.array([across, down, across, down])
 
 
 def _correlations(first: Image, second: Image) -> Floats:
@@ -112,5 +122,7 @@ def _correlations(first: Image, second: Image) -> Floats:
     return np.einsum("ij,ij->i", *pair) / np.sqrt(energies[0] * energies[1] + 1)
 
 
-_SEARCH_OFFSETS = (np.arange(_SEARCH_SIDE_PX - _SEARCH_BOX_PX + 1) - (_SEARCH_SIDE_PX - _SEARCH_BOX_PX) / 2) / _SEARCH_BOX_PX
+_SEARCH_OFFSETS = (
+    np.arange(_SEARCH_SIDE_PX - _SEARCH_BOX_PX + 1) - (_SEARCH_SIDE_PX - _SEARCH_BOX_PX) / 2
+) / _SEARCH_BOX_PX
 _SEARCH_COSTS = (0.03 * (_SEARCH_OFFSETS[:, None] ** 2 + _SEARCH_OFFSETS**2)).astype(np.float32)

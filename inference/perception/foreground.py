@@ -5,11 +5,12 @@ import numpy as np
 
 from inference.detections import Bools, Floats, Image
 
-_LEAST_CONTRAST = 11
+# A change must exceed all of: this many grey levels, this share of the brightness, and this many times the noise.
+_LEAST_CONTRAST, _LEAST_CONTRAST_SHARE = 7, 0.09
 _NOISE_FACTOR = 3.5
 _LEAST_AREA_PX = 20
 _MEMORY_S, _FOREGROUND_MEMORY_S = 4.0, 25.0
-_UPDATE_S = 0.39
+_UPDATE_S, _SETTLED_UPDATES = 0.39, 5
 _KERNEL = np.ones((3, 3), np.uint8)
 
 
@@ -23,7 +24,8 @@ class Foreground:
         self.background = picture.copy()
         self._mean = picture.astype(np.float32)
         self._noise = np.full(picture.shape, 2.5, np.float32)
-        self._threshold = np.full(picture.shape, _LEAST_CONTRAST + 3, np.uint8)
+        self._threshold = np.full(picture.shape, 2 * _LEAST_CONTRAST, np.uint8)
+        self._agreed = np.zeros_like(picture)  # How many updates have confirmed each pixel.
         self._shrink, self._offset = shrink, np.zeros(4)
         self._started_s = self._updated_s = time_s
         self._picture, self._difference, self._mask = picture, np.zeros_like(picture), np.zeros_like(picture)
@@ -49,17 +51,26 @@ class Foreground:
         """The share of each box that is foreground."""
         return np.array([cv2.countNonZero(part := self._mask[window]) / part.size for window in self._windows(boxes)])
 
+    def settled(self, boxes: Floats) -> Bools:
+        """Whether the background under each box has been seen to stay, and so is not the first picture's traffic."""
+        return np.array(
+            [(self._agreed[window] >= _SETTLED_UPDATES).mean() > 0.8 for window in self._windows(boxes)], bool
+        )
+
     def ghosts(self, boxes: Floats) -> Bools:
         """Whether each box is the hole that a vehicle left: the background has the edges, and the picture has not."""
         return np.array(
-            [_edges(self._picture[window]) < 0.85 * _edges(self.background[window]) for window in self._windows(boxes, 1)],
+            [
+                _edges(self._picture[window]) < 0.85 * _edges(self.background[window])
+                for window in self._windows(boxes, 1)
+            ],
             bool,
         )
 
     def absorb(self, boxes: Floats) -> None:
         for window in self._windows(boxes, 1):
             self._mean[window] = self.background[window] = self._picture[window]
-            self._mask[window] = 0
+            self._mask[window] = self._agreed[window] = 0
 
     def learn(self, time_s: float, vehicles: Floats) -> None:
         """Never under `vehicles`, so one that stops stays foreground for as long as it is tracked."""
@@ -74,11 +85,16 @@ class Foreground:
         youth = min(1.0, 0.15 + (time_s - self._started_s) / 20)
         rate, slow_rate = (min(elapsed_s / (memory_s * youth), 0.5) for memory_s in (_MEMORY_S, _FOREGROUND_MEMORY_S))
         cv2.accumulateWeighted(self._picture, self._mean, slow_rate, free)
-        cv2.accumulateWeighted(self._picture, self._mean, rate, cv2.subtract(free, cv2.dilate(self._mask, _KERNEL)))
-        # Clipped, so that traffic too faint or too brief to be tracked does not blind the road.
-        cv2.accumulateWeighted(cv2.min(self._difference, self._threshold), self._noise, rate / 2, free)
+        road = cv2.subtract(free, cv2.dilate(self._mask, _KERNEL))
+        cv2.accumulateWeighted(self._picture, self._mean, rate, road)
+        cv2.add(self._agreed, 1, self._agreed, road)
+        # Clipped, and slow under foreground, so that traffic too faint to be tracked does not blind the road.
+        change = cv2.min(self._difference, self._threshold)
+        cv2.accumulateWeighted(change, self._noise, rate / 3, road)
+        cv2.accumulateWeighted(change, self._noise, slow_rate / 2, free)
         self.background = cv2.convertScaleAbs(self._mean)
-        self._threshold = cv2.max(cv2.convertScaleAbs(self._noise, alpha=_NOISE_FACTOR), _LEAST_CONTRAST)
+        floor = cv2.max(cv2.convertScaleAbs(self.background, alpha=_LEAST_CONTRAST_SHARE), _LEAST_CONTRAST)
+        self._threshold = cv2.max(cv2.convertScaleAbs(self._noise, alpha=_NOISE_FACTOR), floor)
 
     def _follow_exposure(self, picture: Image) -> None:
         now, before = picture[4::12, 4::12].ravel(), self.background[4::12, 4::12].ravel()
@@ -93,7 +109,9 @@ class Foreground:
         inside = np.rint((boxes - self._offset) / self._shrink).astype(int)
         near = np.clip(inside[:, :2] - margin_px, 0, (width - 2, height - 2))
         far = np.maximum(inside[:, 2:] + margin_px, near + 2)
-        return [(slice(top, bottom), slice(left, right)) for left, top, right, bottom in np.hstack([near, far]).tolist()]
+        return [
+            (slice(top, bottom), slice(left, right)) for left, top, right, bottom in np.hstack([near, far]).tolist()
+        ]
 
 
 def _edges(patch: Image) -> float:

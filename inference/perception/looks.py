@@ -55,7 +55,9 @@ def detect(detector: Detector, frame: Frame, looks: Sequence[Look]) -> Detection
     """In the frame's pixels. A box that a look's border cuts is dropped: an overlapping or wider look has it whole."""
     height, width = frame.luma.shape
     parts = []
-    for look, found in zip(looks, detector.detect([frame.bgr(look.region, look.size_px) for look in looks]), strict=True):
+    for look, found in zip(
+        looks, detector.detect([frame.bgr(look.region, look.size_px) for look in looks]), strict=True
+    ):
         region, size = np.array(look.region), np.tile(look.size_px, 2)
         inner_sides = region != (0, 0, width, height)
         cut = ((np.abs(found.boxes - size * (0, 0, 1, 1)) < _CUT_MARGIN_PX) & inner_sides).any(axis=1)

@@ -13,7 +13,7 @@ def doubtful(tracker: Tracker, plane: GroundPlane, size_px: tuple[int, int]) -> 
     """The rows worth a look, most urgent first."""
     tracks, now_s = tracker.tracks, tracker.time_s
     boxes = geometry.to_corners(tracks["box"])
-    inside, travelled = ~geometry.at_edge(boxes, size_px), tracker.travelled()
+    inside, travelled = ~geometry.at_edge(boxes, size_px), tracks["travelled"]
     unseen_s, age_s = now_s - tracks["looked_s"], now_s - tracks["born_s"]
     known = now_s - tracks["detected_s"] < 2.5
     upset = known & travelled & ((now_s - tracks["jolted_s"] < 1.0) | ((tracks["seen_s"] < now_s) & ~tracker.at_rest()))
@@ -31,12 +31,14 @@ def doubtful(tracker: Tracker, plane: GroundPlane, size_px: tuple[int, int]) -> 
 def _converging(tracker: Tracker, plane: GroundPlane) -> Ints:
     """The vehicles about to meet another across its path. Flow will lose them if they touch."""
     tracks = tracker.tracks
-    rows = np.flatnonzero(tracker.travelled() & (tracker.paces() > 0.3) & (tracker.kinds() != Kind.PERSON))
+    rows = np.flatnonzero(tracks["travelled"] & (tracker.paces() > 0.3) & (tracker.kinds() != Kind.PERSON))
     boxes = geometry.to_corners(tracks["box"][rows])
     points = geometry.as_vectors(geometry.ground_points(boxes))
     velocities = plane.rectify(points, geometry.as_vectors(tracks["velocity"][rows]))
     headings = geometry.unit(velocities)
-    crossing = (np.abs((headings[:, None] * headings.conj()).imag) > 0.6) & (np.abs(velocities[:, None] - velocities) > 4)
+    crossing = (np.abs((headings[:, None] * headings.conj()).imag) > 0.6) & (
+        np.abs(velocities[:, None] - velocities) > 4
+    )
     if not crossing.any():
         return rows[:0]
     soon = boxes + 0.2 * np.tile(tracks["velocity"][rows], 2)
@@ -54,15 +56,17 @@ def spurious(tracker: Tracker, foreground: Foreground, plane: GroundPlane, size_
     gone |= (tracks["box"][:, 2:].min(axis=1) < 3) | ((tracks["detections"] == 0) & ((sizes < 0.15) | (sizes > 8)))
 
     # A vehicle that was there from the start is part of the background, so there the detector's word is enough.
-    travelled, resting = tracker.travelled(), tracker.at_rest()
+    travelled, resting = tracks["travelled"], tracker.at_rest()
     vouched = (tracks["detected_s"] >= tracks["missed_s"]) & (tracks["detections"] > 0) & ~travelled
     vouched |= now_s - tracks["detected_s"] < np.where(travelled, 0.05, 2.5)
     checked = np.flatnonzero(seen & ~vouched)
     empty = foreground.fills(boxes[checked]) < 0.12
-    idle = resting[checked] & ~empty & (now_s - tracks["detected_s"][checked] > 1.5)
-    empty[idle] = foreground.ghosts(boxes[checked[idle]])
+    idle = (now_s - tracks["moved_s"][checked] > 0.5) & ~empty & (now_s - tracks["detected_s"][checked] > 1.5)
+    empty[idle] = foreground.ghosts(boxes[checked[idle]]) | ~foreground.settled(boxes[checked[idle]])
     tracks["backed_s"][seen & vouched] = tracks["backed_s"][checked[~empty]] = now_s
-    baseless = seen & (now_s - tracks["backed_s"] > np.where(travelled & resting, 1.2, 0.35))
+    baseless = seen & (
+        now_s - tracks["backed_s"] > np.where(travelled & resting & (now_s - tracks["born_s"] > 3), 1.2, 0.35)
+    )
     never_moved = (tracks["detections"] == 0) & ~travelled & (~seen | (now_s - tracks["moved_s"] > 2.0))
     foreground.absorb(boxes[never_moved & seen])
 
@@ -71,7 +75,9 @@ def spurious(tracker: Tracker, foreground: Foreground, plane: GroundPlane, size_
     velocities = geometry.as_vectors(tracks["velocity"])
     together = np.abs(velocities[:, None] - velocities) < 0.3 * (np.abs(velocities) + geometry.scales(boxes))
     unconfirmed = now_s - tracks["detected_s"] > 1.5
-    same = (np.minimum(inside, inside.T) > 0.7) | ((inside > 0.75) & (unconfirmed & (tracks["detections"] < 2))[:, None])
+    same = (np.minimum(inside, inside.T) > 0.7) | (
+        (inside > 0.75) & (unconfirmed & (tracks["detections"] < 2))[:, None]
+    )
     rank = tracks["detections"] - tracks["id"] / (tracks["id"][-1] + 1)
     on_foot = tracker.kinds() == Kind.PERSON
     doubled = (same & together & seen & (rank[:, None] < rank) & (on_foot[:, None] == on_foot)).any(axis=1)

@@ -1,19 +1,21 @@
 """Keeps the background in register with the picture, and notices when the camera looks elsewhere."""
 
+import cv2
 import numpy as np
 
-from inference.detections import Floats
+from inference.detections import Floats, Image
 from inference.perception.blobs import join_fragments
 from inference.perception.foreground import Foreground
 from inference.perception.pyramid import Pyramid
 from inference.perception.shake import Landmarks
-from inference.scene import CarSizes
+from inference.scene import GroundPlane
+from inference.scene.pictures import PICTURE_SIZE_PX, likeness
 
-_FOREGROUND_PIXELS, _LANDMARK_PIXELS = 600_000, 140_000
+_FOREGROUND_PIXELS, _LANDMARK_PIXELS, _THUMBNAIL_PIXELS = 600_000, 140_000, 3_000
 _LANDMARKS_S = 3.0
-_LEAST_AGREEMENT = 0.25
 _LEAST_SHIFT_PX = 0.25
-_MOST_SHIFT_SHARE = 0.06
+_MOST_SHIFT_SHARE, _MOST_ZOOM = 0.08, 0.04
+_SAME_PICTURE, _SAME_VIEW = 0.8, 0.6
 _LOST_S = 0.7
 
 
@@ -24,27 +26,53 @@ class SteadyView:
         self._level = pyramid.level_within(_FOREGROUND_PIXELS)
         self._coarse = pyramid.level_within(_LANDMARK_PIXELS)
         self.foreground = Foreground(pyramid[self._level], 2**self._level, time_s)
-        self._landmarks = Landmarks(pyramid[self._coarse])
-        self.sizes = CarSizes((pyramid[0].shape[1], pyramid[0].shape[0]))
-        self._marked_s = self._held_s = time_s
-        self._most_shift_px = _MOST_SHIFT_SHARE * max(pyramid[0].shape)
         self.shift_px: Floats = np.zeros(2)
+        self._landmarks = Landmarks(pyramid[self._coarse])
+        self._started_s = self._marked_s = self._held_s = time_s
+        self._held, self._turned = pyramid, False
 
     def hold(self, pyramid: Pyramid, time_s: float) -> bool:
-        """Find `shift_px`. False if the picture does not show this view, as behind a passing truck or in a pan."""
-        shift, agreement = self._landmarks.locate(pyramid[self._coarse])
-        shift_px = shift * 2**self._coarse
-        if agreement < _LEAST_AGREEMENT or np.abs(shift_px).max() > self._most_shift_px:
+        """Find `shift_px`. False if the picture does not show this view."""
+        if (pose := self._landmarks.locate(pyramid[self._coarse])) is not None:
+            shift_px = pose.shift * 2**self._coarse
+            far = np.abs(shift_px).max()
+            self._turned = far > _MOST_SHIFT_SHARE * max(pyramid[0].shape) or abs(pose.zoom - 1) > _MOST_ZOOM
+            if not self._turned:
+                self.shift_px = shift_px * (far > _LEAST_SHIFT_PX * 2**self._level)
+        if self._turned or (pose is None and not self._continues(pyramid)):
             return False
-        self.shift_px = shift_px * (np.abs(shift_px).max() > _LEAST_SHIFT_PX * 2**self._level)
-        self._held_s = time_s
+        self._held, self._held_s = pyramid, time_s
         if time_s - self._marked_s > _LANDMARKS_S:
             background = Pyramid(self.foreground.background)[self._coarse - self._level]
             self._landmarks, self._marked_s = Landmarks(background), time_s
         return True
 
+    def resume(self, pyramid: Pyramid, time_s: float) -> bool:
+        """Whether the camera is back at this view. Landmarks alone might agree on a caption."""
+        self._turned = True
+        return likeness(self.picture(), _small(pyramid[self._coarse]))[0] > _SAME_VIEW and self.hold(pyramid, time_s)
+
+    def picture(self) -> Image:
+        return _small(self.foreground.background)
+
+    @property
+    def age_s(self) -> float:
+        return self._held_s - self._started_s
+
+    def held_at(self, time_s: float) -> bool:
+        return self._held_s == time_s
+
     def lost(self, time_s: float) -> bool:
         return time_s - self._held_s > _LOST_S
 
-    def blobs(self, pyramid: Pyramid) -> Floats:
-        return join_fragments(self.foreground.find(pyramid[self._level], self.shift_px), self.sizes.plane)
+    def blobs(self, pyramid: Pyramid, plane: GroundPlane) -> Floats:
+        return join_fragments(self.foreground.find(pyramid[self._level], self.shift_px), plane)
+
+    def _continues(self, pyramid: Pyramid) -> bool:
+        """A jam hides the landmarks little by little, and a cut to another view all at once."""
+        level = pyramid.level_within(_THUMBNAIL_PIXELS)
+        return bool(cv2.matchTemplate(pyramid[level], self._held[level], cv2.TM_CCOEFF_NORMED)[0, 0] > _SAME_PICTURE)
+
+
+def _small(picture: Image) -> Image:
+    return np.asarray(cv2.resize(picture, PICTURE_SIZE_PX, interpolation=cv2.INTER_AREA), np.uint8)

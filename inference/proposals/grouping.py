@@ -3,18 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from inference.detections import Floats
 from inference.evidence.window import event_window
 from inference.kinematics.triggers import NO_TRACK, Trigger
 from inference.proposals.incident import Incident
-from inference.records import SEVERITY, Category, Event, Phase, Trail
+from inference.records import SEVERITY, Category, Event, Phase, Reading, Site, Trail
 from inference.settings import Settings
-
-TrailOf = Callable[[int], Trail | None]
 
 
 class Proposals:
-    def __init__(self, settings: Settings, trail_of: TrailOf) -> None:
-        self._settings, self._trail_of = settings, trail_of
+    def __init__(
+        self,
+        settings: Settings,
+        trail_of: Callable[[int], Trail | None],
+        readings_of: Callable[[int, dict[float, float]], tuple[Reading, ...]],
+        site_of: Callable[[Floats], Site],
+    ) -> None:
+        self._settings, self._trail_of, self._readings_of, self._site_of = settings, trail_of, readings_of, site_of
         self._incidents: list[Incident] = []
         self.count = 0
 
@@ -26,8 +31,11 @@ class Proposals:
         reports = []
         for trigger in triggers:
             incident = self._incident_of(trigger, now_s)
-            if incident.add(trigger, now_s):
+            if trigger.category not in incident.events:
+                incident.open(trigger, now_s, self._site_of(trigger.box))
                 reports.append(self._report(incident, trigger.category, Phase.OPENED))
+            else:
+                incident.add(trigger, now_s)
         for incident in self._incidents:
             for category, event in incident.events.items():
                 if event.phase is Phase.OPENED and now_s >= event_window(event)[1]:
@@ -56,7 +64,10 @@ class Proposals:
         return reports
 
     def _quiet_s(self, category: Category) -> float:
-        lasting = {Category.CONGESTION: self._settings.queue_gap_s, Category.PEDESTRIAN: self._settings.vanished_clear_s}
+        lasting = {
+            Category.CONGESTION: self._settings.queue_gap_s,
+            Category.PEDESTRIAN: self._settings.vanished_clear_s,
+        }
         lasting[Category.WRONG_WAY] = self._settings.vanished_clear_s
         return lasting.get(category, self._settings.quiet_s)
 
@@ -85,6 +96,7 @@ class Proposals:
         event = incident.events[category]
         if phase is not Phase.ENDED:
             event = replace(event, trails=tuple(self._trail_of(trail.track_id) or trail for trail in event.trails))
+            event = replace(event, readings=self._readings_of(event.trails[0].track_id, incident.scores[category]))
         severity = max(SEVERITY[reached] for reached in incident.events)
         incident.events[category] = replace(event, phase=phase, severity=severity)
         return incident.events[category]

@@ -18,8 +18,8 @@ from inference.scene.ground import GroundPlane
 Samples = NDArray[Any]
 SAMPLE = np.dtype([("point", complex), ("velocity", complex), ("scale", float), ("vehicle", np.int64)])
 
-_NEAREST = 24
-_REACH_SCALES = 0.8
+_NEAREST, _ENOUGH = 24, 18
+_REACH_SCALES, _MOST_REACH_SCALES = 0.8, 2.0
 _SAME_WAY_COSINE = 0.7
 # Stand-ins for vehicles not yet seen: they keep the spreads wide until real ones outnumber them.
 _UNSEEN_VEHICLES = 1.0
@@ -53,14 +53,17 @@ class FlowField:
         self._tree = cKDTree(np.column_stack([points.real, points.imag]), balanced_tree=False)
         # The tree pads a short answer with the index one past the end, so each table has one more row.
         velocities = np.append(plane.rectify(points, samples["velocity"]), 0)
-        self._headings, self._speeds = unit(velocities), np.abs(velocities)
+        self.headings, self._speeds = unit(velocities), np.abs(velocities)
         self._vehicles = np.append(samples["vehicle"], -1)
-        self._car_scales = np.append(samples["scale"], np.nan)
+        scales_px = plane.scale_px(points)
+        # How small the furthest cars were.
+        self.reach_px = float(np.partition(scales_px, len(points) // 30)[len(points) // 30]) if len(points) else np.inf
+        self._car_places = np.append(np.where(np.isnan(samples["scale"]), np.nan, scales_px), np.nan)
 
-    def brisk_speed(self, heading: complex, scale_px: float, vehicle: int) -> float:
-        """The speed that 80% of the last cars kept under, in any lane, going this way at about this distance."""
-        alike = (self._headings * heading.conjugate()).real > _SAME_WAY_COSINE
-        alike &= (self._car_scales > scale_px / 2) & (self._car_scales < scale_px * 3) & (self._vehicles != vehicle)
+    def brisk_speed(self, heading: complex, scales_px: tuple[float, float], vehicle: int) -> float:
+        """The speed that 80% of the last cars kept under, in any lane, going this way at these distances."""
+        alike = (self.headings * heading.conjugate()).real > _SAME_WAY_COSINE
+        alike &= (self._car_places >= scales_px[0]) & (self._car_places <= scales_px[1]) & (self._vehicles != vehicle)
         cars, speeds = self._vehicles[alike], self._speeds[alike]
         latest = np.unique(cars)[-_LATEST_CARS:]
         if len(latest) < _LEAST_CARS:
@@ -70,10 +73,12 @@ class FlowField:
     def usual(self, points: Vectors, headings: Vectors, vehicles: Ints) -> Usual:
         """A vehicle's own samples never count towards what is usual for it. A heading of 0 asks for the main flow."""
         distances, nearest = self._tree.query(np.ascontiguousarray(points).view(float).reshape(-1, 2), _NEAREST)
-        owners, directions = self._vehicles[nearest], self._headings[nearest]
+        owners, directions = self._vehicles[nearest], self.headings[nearest]
         distances /= self._plane.scale_px(points)[:, None]
         distances[owners == vehicles[:, None]] = np.inf
-        near = distances < distances.min(axis=1, keepdims=True) + _REACH_SCALES
+        # Where few have driven, the next lane speaks for this one.
+        closest = distances.min(axis=1, keepdims=True)
+        near = distances < np.clip(distances[:, _ENOUGH, None], closest + _REACH_SCALES, closest + _MOST_REACH_SCALES)
         total = np.maximum(near.sum(axis=1), 1)
 
         rows = np.arange(len(points))

@@ -38,7 +38,10 @@ class GroundPlane:
         horizons = top - _HORIZONS * height
         logs = np.log(scales_px) - np.log(np.maximum(rows_px, top) - horizons[:, None])
         slopes = np.median(logs, axis=1)
-        costs = np.abs(logs - slopes[:, None]).sum(axis=1) + 0.3 * np.log((top + 0.05 * height - horizons) / (top + 0.1 * height)) ** 2
+        costs = (
+            np.abs(logs - slopes[:, None]).sum(axis=1)
+            + 0.3 * np.log((top + 0.05 * height - horizons) / (top + 0.1 * height)) ** 2
+        )
         best = int(costs.argmin())
         horizon, slope = float(horizons[best]), float(np.exp(slopes[best]))
         return cls(horizon, slope, 0.6 * slope * (top - horizon), width / 2, max(size_px))
@@ -71,6 +74,12 @@ class GroundPlane:
         right, down = self.jacobian(points)
         return right * moves_px.real + down * moves_px.imag
 
+    def project(self, points: Vectors, moves_m: Vectors) -> Vectors:
+        """The inverse of `rectify`."""
+        right, down = self.jacobian(points)
+        rows_px = moves_m.imag / down.imag
+        return (moves_m.real - rows_px * down.real) / right + 1j * rows_px
+
 
 class CarSizes:
     """The latest cars seen, oldest first, as ground row + i * scale, and the plane that fits them."""
@@ -78,7 +87,12 @@ class CarSizes:
     def __init__(self, size_px: tuple[int, int], cars: Vectors | None = None) -> None:
         self.cars = np.zeros(0, complex) if cars is None else cars
         self.plane = GroundPlane.fit(self.cars.real, self.cars.imag, size_px)
-        self._size_px, self._since_fit = size_px, 0
+        self._size_px, self._since_fit, self._depths = size_px, 0, 1.0
+
+    @property
+    def known(self) -> bool:
+        """Whether the cars were many enough, and at different enough distances, to rule sizes out."""
+        return len(self.cars) >= 20 and self._depths > 1.5
 
     def add(self, rows_px: Floats, scales_px: Floats) -> bool:
         """Returns whether there were enough new cars to fit the plane again."""
@@ -88,4 +102,6 @@ class CarSizes:
             return False
         self._since_fit = 0
         self.plane = GroundPlane.fit(self.cars.real, self.cars.imag, self._size_px)
+        far, near = self.plane.scale_px(1j * np.percentile(self.cars.real, (10, 90)))
+        self._depths = near / far
         return True

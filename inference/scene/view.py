@@ -5,7 +5,8 @@ from typing import Self
 import numpy as np
 
 from inference.boxes import unit
-from inference.detections import Floats, Ints, Vectors
+from inference.detections import Floats, Image, Ints, Vectors
+from inference.scene.carriageways import Arrow, flows_of
 from inference.scene.flow import SAMPLE, FlowField, Samples
 from inference.scene.ground import CarSizes, GroundPlane
 
@@ -15,17 +16,19 @@ _REMEMBERED_VEHICLES = 2_000
 
 
 class View:
-    """`samples` are oldest first."""
+    """`samples` are oldest first. `picture` may be empty; it was taken with the camera `picture_offset` off."""
 
-    def __init__(self, size_px: tuple[int, int], samples: Samples, cars: Vectors) -> None:
+    def __init__(self, number: int, size_px: tuple[int, int], samples: Samples, cars: Vectors, picture: Image) -> None:
+        self.number, self.picture = number, picture
+        self.picture_offset = 0j
         self.size_px, self.samples, self.sizes = size_px, samples, CarSizes(size_px, cars)
         self._new_samples: list[Samples] = []
         self._new_count = 0
         self.field = FlowField(samples, self.plane)
 
     @classmethod
-    def empty(cls, size_px: tuple[int, int]) -> Self:
-        return cls(size_px, np.zeros(0, SAMPLE), np.zeros(0, complex))
+    def empty(cls, number: int, size_px: tuple[int, int]) -> Self:
+        return cls(number, size_px, np.zeros(0, SAMPLE), np.zeros(0, complex), np.zeros((0, 0), np.uint8))
 
     @property
     def plane(self) -> GroundPlane:
@@ -65,9 +68,25 @@ class View:
         turned = np.angle(velocities * usual.velocity.conj())
         resized = np.log(np.tile(samples["scale"], len(offsets)) / self.plane.scale_px(points))
         paced = np.log((np.abs(velocities) + 1) / (np.abs(usual.velocity) + 1))
-        errors = np.stack([usual.distance / 0.7, turned / 0.2, np.nan_to_num(resized) / 0.18, np.clip(paced / 0.4, -1, 1)])
+        errors = np.stack(
+            [usual.distance / 0.7, turned / 0.2, np.nan_to_num(resized) / 0.18, np.clip(paced / 0.4, -1, 1)]
+        )
         fits = np.exp(-0.5 * (errors**2).sum(axis=0))
         return fits.reshape(len(offsets), -1).mean(axis=1)
+
+    def arrows(self, offset: complex) -> list[Arrow]:
+        """The newest sample at each place that several vehicles passed."""
+        ranks = self._newer_at_place(self.samples["point"])
+        points = self.samples["point"][ranks == 2]
+        usual = self.field.usual(points, np.zeros(len(points), complex), np.full(len(points), -1))
+        velocities, scales_px = self.plane.project(points, usual.velocity), self.plane.scale_px(points)
+        flows = flows_of(unit(usual.velocity), self.field.headings)
+        return [
+            Arrow(point.real, point.imag, velocity.real, velocity.imag, scale_px, flow)
+            for point, velocity, scale_px, flow in zip(
+                (points + offset).tolist(), velocities.tolist(), scales_px.tolist(), flows, strict=True
+            )
+        ]
 
     def _newer_at_place(self, points: Vectors) -> Ints:
         """For each sample, how many later ones share its cell, which is one car wide and high."""

@@ -1,7 +1,5 @@
 """Tracks ready-made detections, which come with no pixels."""
 
-from collections.abc import Iterable, Iterator
-
 import numpy as np
 
 from inference import boxes as geometry
@@ -10,29 +8,40 @@ from inference.settings import Settings
 from inference.tracking.sightings import Sightings
 from inference.tracking.tracker import Tracker
 
-_FAST_PX_S = 30
+_FAST_PX_S = 20
+_LONGEST_FREEZE_S = 6.0  # Boxes alone cannot tell a longer freeze from a vehicle that stopped dead.
 
 
-def track_detections(frames: Iterable[tuple[float, Detections]], settings: Settings) -> Iterator[Sightings]:
-    """One `Sightings` for each frame that shows something new, at about the analysis rate."""
-    tracker = Tracker(settings)
-    due_s = 0.0
-    for time_s, found in frames:
-        if time_s < due_s or _repeats(tracker, found):
-            continue
-        after_break = time_s - tracker.time_s > settings.break_s
+class DetectionTracker:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._tracker = settings, Tracker(settings)
+        self._due_s = 0.0
+
+    def see(self, time_s: float, found: Detections) -> Sightings | None:
+        """None for a frame that shows nothing new, or comes faster than the analysis rate."""
+        tracker = self._tracker
+        if time_s < self._due_s or _repeats(tracker, found, time_s - tracker.time_s):
+            return None
+        self._due_s = time_s + 0.75 / self._settings.rate_hz
+        after_break = time_s - tracker.time_s > self._settings.break_s
+        if after_break:
+            tracker.resume(time_s)
         tracker.advance(time_s)
         left = tracker.match(found)
         if left.any():
             tracker.start(found[left])
-        yield tracker.report(found.boxes, after_break)
-        due_s = time_s + 0.75 / settings.rate_hz
+        return tracker.report(found.boxes, after_break)
 
 
-def _repeats(tracker: Tracker, found: Detections) -> bool:
-    """Whether the stream has frozen: every vehicle that was moving fast is exactly where it was."""
+def _repeats(tracker: Tracker, found: Detections, elapsed_s: float) -> bool:
+    """Whether the stream has frozen: every vehicle that was moving fast is where it was, but for the detector's noise."""
     tracks = tracker.tracks
-    fast = (tracks["seen_s"] == tracker.time_s) & (geometry.lengths(tracks["velocity"]) > _FAST_PX_S)
-    if not len(found) or not fast.any():
+    speeds = geometry.lengths(tracks["velocity"])
+    fast = (speeds > _FAST_PX_S) & (tracks["seen_s"] == tracker.time_s)
+    if not len(found) or not fast.any() or elapsed_s > _LONGEST_FREEZE_S:
         return False
-    return bool(np.abs(tracks["measured"][fast][:, None] - found.boxes).max(axis=2).min(axis=1).max() <= 1)
+    boxes = tracks["measured"][fast]
+    moves = np.abs(geometry.to_centred(boxes[:, None] - found.boxes)[..., :2]).max(axis=2).min(axis=1)
+    if (moves > 0.35 * speeds[fast] * elapsed_s).any():
+        return False
+    return bool((moves < 0.12 * geometry.scales(boxes) + 1).all())

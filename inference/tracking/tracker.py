@@ -1,5 +1,8 @@
 """Gives boxes identities through time."""
 
+from collections.abc import Iterator
+from itertools import count, islice
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
@@ -30,7 +33,8 @@ _TRACK = np.dtype(
         ("moved_from", float, 2),
         ("jolted_s", float),  # When flow last found the box far from its prediction.
         ("conflict_s", float),  # When it was last about to cross another's path.
-        ("travelled", bool),
+        ("drove", bool),  # Whether it was itself seen to come from elsewhere,
+        ("travelled", bool),  # or else took over from a track that was.
         ("detections", float),
         ("misses", float),
         ("votes", float, max(Kind) + 2),  # Summed scores for each kind; the last is `UNKNOWN`.
@@ -47,11 +51,10 @@ _JOLT_SIZES = 0.08
 class Tracker:
     """For each frame: `advance`, then `carry` what flow found, `match` boxes, `start` the rest, and `report`."""
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, ids: Iterator[int] | None = None) -> None:
+        self._settings, self._ids = settings, ids or count(1)
         self.tracks = np.zeros(0, _TRACK)
         self.time_s = 0.0
-        self._next_id = 1
 
     def advance(self, time_s: float) -> None:
         tracks = self.tracks
@@ -70,16 +73,21 @@ class Tracker:
             self.tracks["catch_up"] = 0
         self.time_s = time_s
 
+    def resume(self, time_s: float) -> None:
+        """After a break, which may have lasted or not, only what stood still can be followed on."""
+        self.keep(self.at_rest())
+        tracks = self.tracks
+        tracks["velocity"] = tracks["growth"] = tracks["covariance"] = tracks["velocity_variance"] = 0
+        for clock in ("seen_s", "backed_s"):
+            tracks[clock] += time_s - self.time_s - 0.1
+        self.time_s = time_s - 0.1
+
     def at_rest(self) -> Bools:
         return (np.abs(self.tracks["velocity"]) < 0.35 * self.tracks["box"][:, 2:]).all(axis=1)
 
     def paces(self) -> Floats:
         """Speeds in box sizes a second."""
         return geometry.lengths(self.tracks["velocity"] / self.tracks["box"][:, 2:])
-
-    def travelled(self) -> Bools:
-        """Whether each track has come from elsewhere, as no caption, ghost or waving branch does."""
-        return self.tracks["travelled"]
 
     def kinds(self) -> Ints:
         votes = self.tracks["votes"][:, :-1]
@@ -99,7 +107,9 @@ class Tracker:
         tracks = self.tracks
         centred = np.where(rows[:, None], geometry.to_centred(boxes), tracks["box"])
         surprise = geometry.lengths((centred[:, :2] - tracks["box"][:, :2]) / centred[:, 2:])
-        tracks["jolted_s"][(surprise > _JOLT_SIZES + 0.04 * self.paces()) & (tracks["position_variance"] < 0.1)] = self.time_s
+        tracks["jolted_s"][(surprise > _JOLT_SIZES + 0.04 * self.paces()) & (tracks["position_variance"] < 0.1)] = (
+            self.time_s
+        )
         correct(tracks, centred, np.where(rows, _FLOW_VARIANCE, np.inf))
         tracks["box"] = centred
         self._move(np.flatnonzero(rows), boxes[rows])
@@ -107,7 +117,10 @@ class Tracker:
         sizes = tracks["box"][:, 2:]
         moved = (np.abs(tracks["path"] - tracks["moved_from"]) > 0.1 * sizes + 0.5).any(axis=1)
         tracks["moved_s"][moved], tracks["moved_from"][moved] = self.time_s, tracks["path"][moved]
-        tracks["travelled"] |= (np.abs(tracks["path"]) > 0.6 * sizes + 2).any(axis=1) & (self.time_s - tracks["born_s"] > 0.25)
+        tracks["drove"] |= (np.abs(tracks["path"]) > 0.6 * sizes + 2).any(axis=1) & (
+            self.time_s - tracks["born_s"] > 0.25
+        )
+        tracks["travelled"] |= tracks["drove"]
 
     def match(self, found: Detections) -> Bools:
         """Update the tracks that `found` continues, and say which of its boxes continue none."""
@@ -173,20 +186,19 @@ class Tracker:
             return
         current = self.tracks["measured"][self.tracks["seen_s"] == self.time_s]
         found = found[~(geometry.ious(found.boxes, current) > 0.5).any(axis=1)]
-        count = len(found)
-        tracks = np.zeros(len(self.tracks) + count, _TRACK)
+        tracks = np.zeros(len(self.tracks) + len(found), _TRACK)
         tracks[: len(self.tracks)] = self.tracks
         new = tracks[len(self.tracks) :]
-        new["id"] = np.arange(self._next_id, self._next_id + count)
+        new["id"] = list(islice(self._ids, len(found)))
         new["box"], new["measured"], new["drawn"] = geometry.to_centred(found.boxes), found.boxes, found.boxes
         new["position_variance"], new["velocity_variance"] = 0.1**2, _UNKNOWN_SPEED_VARIANCE
         new["born_s"] = new["seen_s"] = new["drawn_s"] = new["backed_s"] = new["moved_s"] = self.time_s
         new["carried_s"] = new["missed_s"] = new["jolted_s"] = new["conflict_s"] = -np.inf
         new["looked_s"] = new["detected_s"] = np.where(found.scores > 0, self.time_s, -np.inf)
-        self.tracks, self._next_id = tracks, self._next_id + count
-        self._vote(np.arange(len(tracks) - count, len(tracks)), found)
+        self.tracks = tracks
+        self._vote(np.arange(len(tracks) - len(found), len(tracks)), found)
 
-    def report(self, occupied: Floats, after_break: bool = False, view_changed: bool = False) -> Sightings:
+    def report(self, occupied: Floats, after_break: bool) -> Sightings:
         tracks = self.tracks
         seen, votes = tracks["seen_s"] == self.time_s, tracks["votes"]
         total = votes.sum(axis=1)
@@ -197,13 +209,13 @@ class Tracker:
             paths=tracks["path"].copy(),
             seen=seen,
             detected=tracks["detected_s"] == self.time_s,
+            travelled=tracks["travelled"].copy(),
             kinds=self.kinds(),
             confidences=total / np.maximum(tracks["detections"] + tracks["misses"] / 2, 1),
             catch_ups=tracks["catch_up"].copy(),
             caught_up_from_s=tracks["caught_up_from_s"].copy(),
             occupied=occupied,
-            after_break=after_break or view_changed,
-            view_changed=view_changed,
+            after_break=after_break,
         )
 
     def _noise(self, boxes: Floats) -> Floats:

@@ -1,0 +1,50 @@
+"""Puts into words the parts of an input that could not be judged."""
+
+from collections import defaultdict
+from datetime import timedelta
+
+from inference.records import Condition
+
+_SHORTEST_S = 3.0
+_WORTH_SAYING_S = 1.5
+_SENTENCES = {
+    Condition.FROZEN: "The picture was frozen for {span}. That part could not be judged.",
+    Condition.DARK: "The picture was black for {span}. That part could not be judged.",
+    Condition.BLINDED: "The camera was blinded or covered for {span}. That part could not be judged.",
+    Condition.VIEW_CHANGED: "The camera moved for {span}. That part could not be judged.",
+    Condition.REDUCED_COVERAGE: "The far road was hidden for {span}. Only nearer traffic was judged.",
+}
+
+
+class Coverage:
+    def __init__(self) -> None:
+        self._durations_s: dict[Condition, float] = defaultdict(float)
+        self._first_s: dict[Condition, float] = {}
+        self._time_s = self._step_s = 0.0
+
+    @property
+    def analysed_s(self) -> float:
+        """Up to the end of the last frame."""
+        return self._time_s + self._step_s
+
+    def record(self, time_s: float, condition: Condition) -> None:
+        self._time_s, self._step_s = time_s, min(time_s - self._time_s, 1.0)
+        self._durations_s[condition] += self._step_s
+        self._first_s.setdefault(condition, time_s)
+
+    def problems(self, vehicles: int | None) -> list[str]:
+        """`vehicles` counts those that the scene has seen drive by, if a scene is in use."""
+        problems = [
+            sentence.format(
+                span=f"{self._durations_s[condition]:.0f} s, first at {timedelta(seconds=int(self._first_s[condition]))}"
+            )
+            for condition, sentence in _SENTENCES.items()
+            if self._durations_s[condition] > min(_WORTH_SAYING_S, self.analysed_s / 2)
+        ]
+        if self.analysed_s < _SHORTEST_S:
+            problems.append(f"At {self.analysed_s:.1f} s, this is too short to judge anything but an impact.")
+        elif vehicles is not None and vehicles < 3 and not problems:
+            problems.append(
+                "Too few vehicles drove by to show where the road is and how it flows, so little could be judged."
+            )
+        return problems

@@ -1,0 +1,128 @@
+"""Fuses optical flow, foreground and the detector into the tracks of one view."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from inference import boxes as geometry
+from inference.detections import Kind
+from inference.detectors import Detector
+from inference.perception.attention import SEEN_SCALE_PX, Attention
+from inference.perception.blobs import match_blobs, new_vehicles
+from inference.perception.flow import Flow
+from inference.perception.looks import detect
+from inference.perception.lost import LostVehicles
+from inference.perception.pyramid import Pyramid
+from inference.perception.upkeep import doubtful, spurious
+from inference.perception.view import SteadyView
+from inference.scene import CarSizes
+from inference.settings import Settings
+from inference.tracking import Sightings, Tracker
+from inference.video import Frame
+
+_ENOUGH_CARS = 60
+
+
+class Fusion:
+    def __init__(
+        self,
+        pyramid: Pyramid,
+        time_s: float,
+        detector: Detector,
+        attention: Attention,
+        ids: Iterator[int],
+        settings: Settings,
+    ) -> None:
+        self._detector, self._attention, self._settings = detector, attention, settings
+        self._size_px = pyramid[0].shape[1], pyramid[0].shape[0]
+        self.view = SteadyView(pyramid, time_s)
+        self._sizes = CarSizes(self._size_px)
+        self._tracker, self._flow, self._lost = Tracker(settings, ids), Flow(), LostVehicles()
+        self._before, self._shift_px = pyramid, self.view.shift_px
+        self._frames = 0
+        attention.forget()
+
+    def repeats(self, pyramid: Pyramid) -> bool:
+        """Whether the stream has frozen: vehicles that were moving fast are, pixel for pixel, where they were."""
+        tracker, level = self._tracker, pyramid.level_within(40_000)
+        if (
+            cv2.countNonZero(cv2.compare(cv2.absdiff(pyramid[level], self._before[level]), 12, cv2.CMP_GT))
+            > 0.001 * pyramid[level].size
+        ):
+            return False
+        fast = (tracker.tracks["seen_s"] == tracker.time_s) & tracker.tracks["drove"] & (tracker.paces() > 0.7)
+        if not fast.any():
+            return False
+        boxes = tracker.tracks["measured"][fast][:3]
+        now, before = (levels.patches(boxes, 12, 16).astype(np.int16) for levels in (pyramid, self._before))
+        return bool(np.abs(now - before).mean(axis=(1, 2)).max() < 0.7)
+
+    def see(self, frame: Frame, pyramid: Pyramid) -> Sightings:
+        tracker, time_s, foreground = self._tracker, frame.time_s, self.view.foreground
+        after_break = frame.after_jump or time_s - tracker.time_s > self._settings.break_s
+        if after_break:
+            tracker.resume(time_s)
+        tracker.shift(self.view.shift_px - self._shift_px)
+        self._before, self._shift_px = pyramid, self.view.shift_px
+        tracker.advance(time_s)
+
+        blobs = self.view.blobs(pyramid, self._sizes.plane)
+        self._carry(pyramid)
+        unexplained = match_blobs(tracker, blobs, self._sizes.plane)
+        self._look(frame)
+        if len(unexplained):
+            tracker.start(new_vehicles(tracker, unexplained, foreground, self._sizes))
+            self._lost.bequeath(tracker, self._sizes.plane)
+        if len(tracker.tracks):
+            tracker.keep(~spurious(tracker, foreground, self._sizes.plane, self._size_px))
+            self._lost.watch(tracker)
+            self._learn_sizes()
+
+        tracks = tracker.tracks
+        self._flow.remember(pyramid, tracks["id"], tracks["measured"], tracks["path"], tracks["drawn_s"] == time_s)
+        foreground.learn(time_s, geometry.grown(tracks["measured"][tracks["travelled"]], 0.2))
+        return tracker.report(np.concatenate([blobs, tracks["measured"][tracks["seen_s"] == time_s]]), after_break)
+
+    def _carry(self, pyramid: Pyramid) -> None:
+        tracks, plane = self._tracker.tracks, self._sizes.plane
+        if not len(tracks):
+            return
+        predicted, doubts = geometry.to_corners(tracks["box"]), np.sqrt(tracks["position_variance"])
+        standing = self._tracker.time_s - tracks["moved_s"] > 1
+        found, boxes = self._flow.carry(pyramid, tracks["id"], predicted, doubts, standing)
+        # Smoke, glare and bare road match at any zoom, so a box may not outgrow what its distance explains.
+        excess, most = plane.sizes_cars(boxes) / plane.sizes_cars(tracks["drawn"]), 1.35 if self._sizes.known else 3
+        self._tracker.carry(found, geometry.grown(boxes, (np.clip(excess, 1 / most, most) / excess - 1)[:, None] / 2))
+
+    def _look(self, frame: Frame) -> None:
+        tracker, plane = self._tracker, self._sizes.plane
+        boxes = geometry.to_corners(tracker.tracks["box"])
+        wanted = boxes[doubtful(tracker, plane, self._size_px)]
+        if len(wanted):
+            # A box may be only a part of its vehicle.
+            wanted = geometry.grown(wanted, np.maximum(0.4 / plane.sizes_cars(wanted) - 0.5, 0)[:, None])
+        looks = self._attention.plan(frame.time_s, wanted, boxes[tracker.tracks["travelled"]])
+        if not looks:
+            return
+        found = detect(self._detector, frame, looks)
+        if self._sizes.known:
+            found = found[plane.sizes_cars(found.boxes) < np.where(found.scores > 0.5, 8, 3.5)]
+        left = tracker.match(found)
+        shown, legible = (
+            np.array([look.shows(boxes, px) for look in looks]).any(axis=0) for px in (0, 1.5 * SEEN_SCALE_PX)
+        )
+        tracker.looked_at(shown, legible)
+        tracker.start(found[left & (found.scores > self._settings.starting_score)])
+
+    def _learn_sizes(self) -> None:
+        """From cars just detected and, until there are enough of those, from any vehicle that flow carries."""
+        tracker, tracks = self._tracker, self._tracker.tracks
+        cars = (tracks["detected_s"] == tracker.time_s) & (tracks["votes"][:, Kind.CAR] > 0.4 * tracks["detections"])
+        self._frames += 1
+        if len(self._sizes.cars) < _ENOUGH_CARS and self._frames % 3 == 0:
+            cars |= tracks["drove"] & (tracks["moved_s"] == tracker.time_s) & (tracker.kinds() >= Kind.CAR)
+        if cars.any():
+            boxes = tracks["measured"][cars]
+            boxes = boxes[~geometry.at_edge(boxes, self._size_px)]
+            self._sizes.add(boxes[:, 3], geometry.scales(boxes))
