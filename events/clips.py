@@ -1,5 +1,6 @@
 """A clip's life outside the worker: added, queued again, removed."""
 
+from datetime import datetime
 from typing import Any
 
 from django.core.files import File
@@ -15,8 +16,10 @@ from jobs.services import cancel, enqueue
 DEMO_CAMERA = "Demo expressway"
 
 
-def add_clip(file: "File[Any]", user: User) -> Clip:
-    clip = Clip(name=file.name or "", size_bytes=file.size, uploaded_by=user)
+def add_clip(
+    file: "File[Any]", user: User | None, camera: Camera | None = None, recorded_at: datetime | None = None
+) -> Clip:
+    clip = Clip(name=file.name or "", size_bytes=file.size, uploaded_by=user, camera=camera, recorded_at=recorded_at)
     # Outside the transaction, which on SQLite would hold up every other writer during a long copy.
     clip.file.save(clip.name, file, save=False)
     with transaction.atomic():
@@ -27,8 +30,8 @@ def add_clip(file: "File[Any]", user: User) -> Clip:
 
 @transaction.atomic
 def retry_clip(clip: Clip) -> None:
-    """Queue a failed clip again, such as after a detector has been supplied."""
-    failed = Clip.objects.filter(pk=clip.pk, state=Clip.State.FAILED)
+    """Queue a failed or cancelled clip again, such as after a detector has been supplied."""
+    failed = Clip.objects.filter(pk=clip.pk, state__in=[Clip.State.FAILED, Clip.State.CANCELLED])
     if failed.update(state=Clip.State.QUEUED, problems=[], analysed_s=0, finished_at=None):
         enqueue(WATCH_DEMO if clip.synthetic else ANALYSE_CLIP, clip.pk)
 
@@ -37,6 +40,18 @@ def retry_clip(clip: Clip) -> None:
 def fail_clip(clip_id: int, reason: str) -> None:
     abandon_evidence(clip_id)
     Clip.objects.filter(pk=clip_id).update(state=Clip.State.FAILED, problems=[reason], finished_at=Now())
+
+
+@transaction.atomic
+def cancel_clip(clip: Clip) -> bool:
+    """Stop its analysis and keep what was found so far. Returns False if it had ended already."""
+    cancel(WATCH_DEMO, [clip.pk])
+    cancel(ANALYSE_CLIP, [clip.pk])
+    unfinished = Clip.objects.filter(pk=clip.pk, state__in=Clip.IN_PROGRESS)
+    problems = ["The analysis was cancelled, so the rest of the clip was not seen."]
+    if cancelled := unfinished.update(state=Clip.State.CANCELLED, problems=problems, finished_at=Now()):
+        abandon_evidence(clip.pk)
+    return bool(cancelled)
 
 
 @transaction.atomic

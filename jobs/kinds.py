@@ -12,6 +12,9 @@ class JobKind:
     It is named, not imported, so that only the workers that need the engine load it. `run` may be
     repeated after a crash, and must write only inside `lease.fenced()`. `slots` caps how many jobs
     of this kind one process runs at a time.
+
+    Jobs on the `watch` queue are standing ones. They never finish and are never given up, and no message
+    is sent for them: a worker that has room claims them from the table.
     """
 
     name: str
@@ -19,6 +22,10 @@ class JobKind:
     module: str
     max_attempts: int = 3
     slots: int | None = None
+
+    @property
+    def standing(self) -> bool:
+        return self.queue == Queue.WATCH
 
 
 KINDS: dict[str, JobKind] = {}

@@ -40,6 +40,10 @@ class Lease:
         if not self.row.update(leased_until=Now() + LEASE):
             raise LeaseLostError
 
+    def release(self) -> None:
+        """Hand a standing job back, so that the next worker need not wait for the lease to run out."""
+        self.row.update(leased_until=None, token=F("token") + 1)
+
     @contextmanager
     def fenced(self) -> Iterator[None]:
         """A transaction that commits only for the job's present holder.
@@ -74,15 +78,15 @@ class Lease:
 
 def claim(job: Job, on_progress: Callable[[], None] = lambda: None) -> Lease | None:
     """Of any number of workers that try at once, one gets the lease."""
-    row = Job.objects.filter(pk=job.pk)
+    row, kind = Job.objects.filter(pk=job.pk), KINDS[job.kind]
     with transaction.atomic():
         claimed = (
             row.claimable()
-            .filter(attempts__lt=KINDS[job.kind].max_attempts)
+            .filter(attempts__lt=kind.max_attempts)
             .update(
                 leased_until=Now() + LEASE,
                 token=F("token") + 1,
-                attempts=F("attempts") + 1,
+                attempts=0 if kind.standing else F("attempts") + 1,
                 error="",
                 resend_at=Now(),
                 resends=0,

@@ -13,8 +13,9 @@ BATCH = 200
 
 def reconcile() -> None:
     """Send again whatever is due and unleased. Several reconcilers may run at once."""
-    unattended = Job.objects.claimable().filter(kind__in=KINDS, resend_at__lte=Now())
-    for job in unattended.order_by("resend_at")[:BATCH]:
+    sent = [name for name, kind in KINDS.items() if not kind.standing]
+    unattended = Job.objects.claimable().filter(kind__in=sent, resend_at__lte=Now())
+    for job in unattended.order_by("-priority", "resend_at")[:BATCH]:
         # Matches nothing if a worker or another reconciler has touched the job since it was read.
         row = unattended.filter(pk=job.pk, token=job.token)
         if job.attempts >= KINDS[job.kind].max_attempts:

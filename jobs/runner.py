@@ -32,7 +32,7 @@ def run(job: Job, on_progress: Callable[[], None] = lambda: None) -> None:
             _slots(kind).release()
         # Jobs that found no free slot have spent their message.
         waiting = Job.objects.claimable().filter(kind=kind.name, attempts__lt=kind.max_attempts)
-        if following := waiting.order_by("due_at").first():
+        if following := waiting.order_by("-priority", "due_at").first():
             wake(following)
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from datetime import timedelta
+from functools import partial
 
 from celery import current_app
 from django.db import transaction
@@ -20,13 +21,24 @@ def backoff(failures: int) -> timedelta:
     return timedelta(seconds=min(5 * 2 ** min(failures, 4), 60))
 
 
-def enqueue(kind: JobKind, subject_id: int) -> None:
+def enqueue(kind: JobKind, subject_id: int, *, priority: int = 0, delay: timedelta = timedelta(0)) -> None:
     """Call it in the transaction that makes the work necessary, so that both are stored or neither is."""
+    times = {"due_at": Now() + delay, "resend_at": Now() + (delay or backoff(0))}
     job, created = Job.objects.get_or_create(
-        kind=kind.name, subject_id=subject_id, defaults={"resend_at": Now() + backoff(0)}
+        kind=kind.name, subject_id=subject_id, defaults={"priority": priority, **times}
     )
-    if created:
-        transaction.on_commit(lambda: wake(job))
+    if created and not delay and not kind.standing:
+        transaction.on_commit(partial(wake, job))
+
+
+def hasten(kind: JobKind, subject_id: int | None = None) -> None:
+    """Make a job that waits for its time due now, or with no subject, all of its kind."""
+    waiting = Job.objects.filter(kind=kind.name, due_at__gt=Now())
+    if subject_id is not None:
+        waiting = waiting.filter(subject_id=subject_id)
+    if first := waiting.order_by("-priority").first():
+        waiting.update(due_at=Now(), resend_at=Now())
+        transaction.on_commit(partial(wake, first))
 
 
 def cancel(kind: JobKind, subject_ids: Iterable[int]) -> None:

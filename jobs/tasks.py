@@ -1,11 +1,11 @@
-"""The only two Celery tasks. A message holds a job's id and nothing else."""
+"""The only Celery tasks. A message holds a job's id or a chore's name, and nothing else."""
 
 import faulthandler
 
 from celery import shared_task
 from celery.worker import state
 
-from jobs import reconciler, runner
+from jobs import periodic, reconciler, runner
 from jobs.errors import WorkerStoppingError
 from jobs.kinds import KINDS
 from jobs.models import Job, Queue
@@ -38,6 +38,11 @@ def run(job_id: int) -> None:
 @shared_task(name="jobs.reconcile")
 def reconcile() -> None:
     reconciler.reconcile()
+
+
+@shared_task(name="jobs.chore")
+def chore(name: str) -> None:
+    periodic.run(name)
 
 
 def _restart_stall_timer() -> None:

@@ -7,6 +7,7 @@ from celery.exceptions import SecurityWarning
 from django.conf import settings
 
 from jobs.models import Queue
+from jobs.periodic import CHORES
 
 RECONCILE_INTERVAL_S = 2
 
@@ -24,7 +25,6 @@ app.conf.update(
     broker_connection_max_retries=None,
     beat_scheduler="celery.beat:Scheduler",
     beat_max_loop_interval=RECONCILE_INTERVAL_S,
-    beat_schedule={"reconcile": {"task": "jobs.reconcile", "schedule": RECONCILE_INTERVAL_S}},
 )
 if settings.REDIS_URL:
     app.conf.update(
@@ -46,6 +46,15 @@ else:
         # No limit: on a polled broker, Celery frees a prefetch slot only every two seconds.
         worker_prefetch_multiplier=0,
     )
+
+
+def beat_schedule() -> dict[str, dict[str, object]]:
+    """Call it once every app has registered its chores."""
+    chores: dict[str, dict[str, object]] = {
+        name: {"task": "jobs.chore", "args": [name], "schedule": chore.every_s, "options": {"expires": chore.every_s}}
+        for name, chore in CHORES.items()
+    }
+    return {"reconcile": {"task": "jobs.reconcile", "schedule": RECONCILE_INTERVAL_S}, **chores}
 
 
 @signals.setup_logging.connect

@@ -18,9 +18,10 @@ def main(role: str) -> None:
     django.setup()
     from jobs.models import Queue
     from jobs.presence import present
-    from vibes_site.celery import app
+    from vibes_site.celery import app, beat_schedule
 
     if role == "beat":
+        app.conf.beat_schedule = beat_schedule()
         app.Beat(quiet=True).run()
         return
     queue = Queue(role)
