@@ -42,15 +42,23 @@ def split(url: str) -> tuple[str, Credentials]:
 
 
 def encrypt(credentials: Credentials) -> str:
-    return "" if credentials == Credentials() else _cipher().encrypt(json.dumps(asdict(credentials)).encode()).decode()
+    return "" if credentials == Credentials() else seal(json.dumps(asdict(credentials)))
 
 
 def decrypt(token: str) -> Credentials:
+    return Credentials(**json.loads(unseal(token))) if token else Credentials()
+
+
+def seal(text: str) -> str:
+    return _cipher().encrypt(text.encode()).decode()
+
+
+def unseal(token: str) -> str:
     try:
-        return Credentials(**json.loads(_cipher().decrypt(token))) if token else Credentials()
+        return _cipher().decrypt(token).decode()
     except InvalidToken:
         raise InputError(
-            "The camera's credentials were stored under another VIBES_SECRET_KEY. Restore it, or enter them again."
+            "The credentials were stored under another VIBES_SECRET_KEY. Restore it, or enter them again."
         ) from None
 
 

@@ -22,6 +22,7 @@ class JobKind:
     module: str
     max_attempts: int = 3
     slots: int | None = None
+    own_thread: bool = False  # It may wait long on a remote host, so it takes none of the pool's threads.
 
     @property
     def standing(self) -> bool:

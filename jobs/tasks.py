@@ -1,9 +1,11 @@
 """The only Celery tasks. A message holds a job's id or a chore's name, and nothing else."""
 
 import faulthandler
+import threading
 
 from celery import shared_task
 from celery.worker import state
+from django.db import connection
 
 from jobs import periodic, reconciler, runner
 from jobs.errors import WorkerStoppingError
@@ -17,6 +19,9 @@ STALL_LIMIT_S = 120
 def run(job_id: int) -> None:
     job = Job.objects.filter(pk=job_id).first()
     if job is None:
+        return
+    if KINDS[job.kind].own_thread:
+        threading.Thread(target=_run_apart, args=(job,), name=str(job), daemon=True).start()
         return
     # Short jobs share their process, so it is not killed when one of them stalls.
     killable = KINDS[job.kind].queue != Queue.SHORT
@@ -43,6 +48,13 @@ def reconcile() -> None:
 @shared_task(name="jobs.chore")
 def chore(name: str) -> None:
     periodic.run(name)
+
+
+def _run_apart(job: Job) -> None:
+    try:
+        runner.run(job)
+    finally:
+        connection.close()
 
 
 def _restart_stall_timer() -> None:
