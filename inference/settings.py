@@ -86,6 +86,10 @@ class Settings:
     wrong_way_s: float = 1.4
     one_way_share: float = 0.85  # A place is one-way when this much of its traffic goes one way,
     one_way_examples: int = 5  # and at least this many vehicles did.
+    impact_m_s: float = 4.2  # A change of velocity within about a second,
+    impact_share: float = 0.5  # which is also this share of the speed.
+    contact_speed_m_s: float = 3.5  # Vehicles that touch more gently are passing each other.
+    wreck_s: float = 20.0  # For this long after a collision, its vehicles need hardly stand to have stopped.
     pedestrian_s: float = 1.5
     cyclist_pace: float = 0.4
 
@@ -102,6 +106,10 @@ class Settings:
     waiting_s: float = 45.0  # and one where stopping may be ordinary, as at traffic lights.
     departed_clear_s: float = 5.0  # A stop ends when its place has been clear this long after its vehicle drove off,
     vanished_clear_s: float = 20.0  # or this long if the vehicle was merely lost.
+    parked_reach_scales: float = (
+        1.4  # One that stands further from the traffic, and was not seen to leave it, is parked.
+    )
+    slowing_s: float = 8.0  # A blob is a stopped vehicle only where one was seen slowing at most this long before.
     queue_vehicles: int = 5
     queue_share: float = 0.6  # Of the vehicles going the same way within `queue_reach_scales`.
     queue_reach_scales: float = 6.0
@@ -131,6 +139,7 @@ class Settings:
     def least(self, category: Category) -> float:
         """The category's smallest effect at its sensitivity. Where several durations apply, a factor on them all."""
         normal = {
+            Category.COLLISION: self.impact_m_s,
             Category.SWERVE: self.swerve_m,
             Category.HARD_BRAKING: self.braking_m_s2,
             Category.SPEEDING: self.speeding_excess,

@@ -37,6 +37,8 @@ class Manoeuvres:
         settings, moves = self._settings, traffic.moves
         usual_speeds = np.abs(traffic.usual_before)
         ready = traffic.vehicles & moves.whole[:, -1] & (usual_speeds[:, -1] > settings.open_road_speed_m_s)
+        # A blob's outline comes and goes with shadows and neighbours.
+        ready &= traffic.steps.detections.sum(axis=1) >= 3
         if not traffic.trusted or not ready.any():
             return []
         # Having crossed the median, a vehicle still runs along the road, if against its flow.

@@ -54,8 +54,10 @@ class Queues:
         crowded = (
             slow & (slow_around >= settings.queue_vehicles) & (slow_around >= settings.queue_share * around.sum(axis=1))
         )
+        # Until a view has seen much flowing traffic, a few slow vehicles together are more likely waiting than stranded.
+        together = settings.queue_vehicles if traffic.mature else settings.queue_vehicles - 2
         # One lane may queue for an exit while the others flow: no congestion yet, but no breakdown either.
-        queued = (around & (slow & (slow_around >= settings.queue_vehicles))).any(axis=1)
+        queued = (around & (slow & (slow_around >= together))).any(axis=1)
 
         triggers = []
         left = crowded & on_road

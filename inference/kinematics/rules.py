@@ -1,8 +1,7 @@
 """Runs every rule of the default method on one step."""
 
-import numpy as np
-
 from inference.kinematics.history import History
+from inference.kinematics.impacts import Impacts
 from inference.kinematics.journal import Journal
 from inference.kinematics.learning import Teacher
 from inference.kinematics.manoeuvres import Manoeuvres
@@ -27,6 +26,7 @@ class SceneRules:
         self._surveyor = Surveyor(scene, settings, size_px)
         self._teacher = Teacher(scene, settings) if learn else None
         self._manoeuvres = Manoeuvres(scene, settings)
+        self._impacts = Impacts(settings)
         self._queues = Queues(settings)
         self._standstill = Standstill(settings)
 
@@ -37,7 +37,8 @@ class SceneRules:
         history.note_usual(traffic.usual_px_s)
         self._journal.record(traffic)
         queued, triggers = self._queues.assess(traffic)
-        crashed = np.zeros(len(queued), bool)
+        crashed, collisions = self._impacts.assess(traffic)
+        triggers += collisions
         triggers += wrong_way(traffic, self._settings)
         triggers += self._manoeuvres.triggers(traffic)
         triggers += self._standstill.triggers(traffic, history, queued, crashed)

@@ -34,9 +34,10 @@ class Spots:
     def triggers(self) -> list[Trigger]:
         return [spot.trigger for spot in self._spots]
 
-    def add(self, trigger: Trigger, view: int) -> None:
+    def add(self, trigger: Trigger, view: int, blob: bool) -> None:
+        """A `blob` that so much as overlaps a standing vehicle is a part of it."""
         places = np.array([spot.trigger.box for spot in self._spots if spot.view == view]).reshape(-1, 4)
-        if not (geometry.ious(places, trigger.box[None]) > _SAME_PLACE_IOU).any():
+        if not (geometry.ious(places, trigger.box[None]) > (0.05 if blob else _SAME_PLACE_IOU)).any():
             self._count += 1
             self._spots.append(_Spot(replace(trigger, subject=self._count), view))
 

@@ -1,5 +1,7 @@
 """When a vehicle has stopped."""
 
+from collections import deque
+
 import numpy as np
 
 from inference import boxes as geometry
@@ -19,12 +21,14 @@ class Standstill:
         self._settings = settings
         self._spots = Spots(settings)
         self._slow_since: dict[int, float] = {}
+        self._slowing: deque[tuple[float, complex]] = deque(maxlen=1000)
 
     def triggers(self, traffic: Traffic, history: History, queued: Bools, crashed: Bools) -> list[Trigger]:
         settings, sightings = self._settings, traffic.sightings
         ids, now_s = sightings.ids.tolist(), sightings.time_s
         speeds, limits = np.abs(traffic.slow_velocity), settings.slow_pace * traffic.reference_speed
         slow = traffic.vehicles & traffic.measured & (speeds < limits)
+        self._note_slowing(traffic)
         if not slow.any() and not self._spots and not self._slow_since:
             return []
         # Time in a queue does not count: what alerts is a vehicle that stays when the queue has gone.
@@ -37,7 +41,7 @@ class Standstill:
         self._slow_since.update(dict.fromkeys(sightings.ids[slow & queued & ~crashed].tolist(), now_s))
         free = slow & sightings.seen & ~self._spots.follow(traffic, slow)
         if free.any():
-            needed_s = self._needed_s(traffic, crashed)
+            needed_s = self._needed_s(traffic, crashed, self._slowed(traffic))
             for row in np.flatnonzero(free & (needed_s < np.inf)):
                 score = (now_s - self._slow_since[ids[row]]) / needed_s[row]
                 window_s = min(needed_s[row], _LONGEST_WINDOW_S)
@@ -45,36 +49,53 @@ class Standstill:
                     trigger = traffic.trigger(
                         Category.STOPPED_VEHICLE, row, score, needed_s[row], self._reading(traffic, row)
                     )
-                    self._spots.add(trigger, traffic.view)
+                    self._spots.add(trigger, traffic.view, sightings.confidences[row] < settings.starting_score)
         return self._spots.triggers()
 
-    def _needed_s(self, traffic: Traffic, crashed: Bools) -> Floats:
+    def _note_slowing(self, traffic: Traffic) -> None:
+        """A vehicle comes to rest by way of a crawl. A box that slips off onto a shadow stops at once."""
+        speeds, reference = np.abs(traffic.moves.velocities[:, -4:]), traffic.reference_speed[:, None]
+        crawling = ((speeds > 0.08 * reference) & (speeds < 0.5 * reference)).all(axis=1) & traffic.arrived
+        if crawling.any():
+            crawling &= np.abs(traffic.moves.velocities[:, -4:].sum(axis=1)) > 0.8 * speeds.sum(axis=1)
+            self._slowing.extend((traffic.sightings.time_s, point) for point in traffic.points[crawling].tolist())
+
+    def _slowed(self, traffic: Traffic) -> Bools:
+        """Whether a vehicle crawled up to each place shortly before what is there came to rest."""
+        times_s, points = np.array(self._slowing).reshape(-1, 2).T
+        since_s = np.array([self._slow_since.get(track_id, np.inf) for track_id in traffic.sightings.ids.tolist()])
+        soon = np.abs(since_s[:, None] - times_s.real) < self._settings.slowing_s
+        return (soon & (np.abs(traffic.points[:, None] - points) < 1.5 * traffic.car_scales_px[:, None])).any(axis=1)
+
+    def _needed_s(self, traffic: Traffic, crashed: Bools, slowed: Bools) -> Floats:
         """How long each vehicle must stand. The less is known of it and its place, the longer."""
         settings, sightings, usual = self._settings, traffic.sightings, traffic.usual
         on_open_road = (traffic.usual_px_s != 0) & (np.abs(usual.velocity) > settings.open_road_speed_m_s)
         scales_px = geometry.scales(sightings.boxes)
         sizes = scales_px / traffic.car_scales_px
         on_open_road &= (sizes > settings.least_size_cars) & (sizes < settings.most_size_cars)
-        came = on_open_road & (traffic.arrived | sightings.travelled) & traffic.trusted
-        came &= ~geometry.at_edge(sightings.boxes, traffic.size_px)
+        inside = ~geometry.at_edge(sightings.boxes, traffic.size_px)
         vouched = traffic.steps.detections[:, -6:].any(axis=1)
+        came = on_open_road & inside & traffic.trusted
+        was_there = on_open_road & vouched & (usual.distance < settings.parked_reach_scales)
+        small = traffic.car_scales_px < settings.legible_px
         needed_s = np.select(
             [
-                crashed,
+                crashed & vouched,
                 came & traffic.arrived & vouched,
-                came & (vouched | (scales_px < settings.legible_px)),
-                on_open_road & vouched & (sightings.confidences > settings.least_confidence),
-                on_open_road & (sightings.confidences > settings.starting_score) & (scales_px < settings.faint_px),
-                came,
+                came & small & slowed,
+                was_there & inside & (sightings.confidences > settings.least_confidence),
+                came & slowed,
+                was_there
+                & (sightings.confidences > settings.starting_score)
+                & ((scales_px < settings.faint_px) | ~inside),
                 traffic.arrived & vouched,
             ],
             [
                 settings.stop_s / 2,
                 settings.stop_s,
-                settings.standing_s,
-                settings.standing_s,
-                settings.faint_standing_s,
-                settings.faint_standing_s,
+                *[settings.standing_s] * 2,
+                *[settings.faint_standing_s] * 2,
                 settings.waiting_s,
             ],
             np.inf,

@@ -34,6 +34,7 @@ class Traffic:
     view: int
     plane: GroundPlane
     trusted: bool
+    mature: bool
     outlines: Floats
     points: Vectors
     car_scales_px: Floats
@@ -113,6 +114,7 @@ class Surveyor:
             size_px=self._size_px,
             view=self._scene.view_number,
             plane=plane,
+            mature=self._scene.mature,
             trusted=self._scene.trusted,
             outlines=outlines,
             points=points,

@@ -35,6 +35,7 @@ def wrong_way(traffic: Traffic, settings: Settings) -> list[Trigger]:
     # Far away the two carriageways all but meet. One that kept its heading from its own side has hardly crossed.
     onwards = (moves.velocities * traffic.velocity[:, None].conj()).real > 0
     chosen &= (onwards & (backwards_m < 0)).sum(axis=1) < 2
+    chosen &= (traffic.steps.detections.sum(axis=1) >= 2) | (usual.vehicles >= 2 * settings.one_way_examples)
     # An outline that grows or shrinks moves the ground point too; a vehicle takes its whole box along.
     centres = geometry.as_vectors(geometry.to_centred(traffic.steps.boxes))
     rows, first = np.arange(len(run)), run.argmax(axis=1)

@@ -10,7 +10,7 @@ from inference.detections import Floats, Image
 _CELLS = 7
 _LEAST_CORNERS = 8
 _LEAST_AGREEING = 0.3
-_AGREEMENT_PX = 0.7
+_AGREEMENT_PX = 1.0
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 
 
@@ -43,7 +43,7 @@ class Landmarks:
         if len(self._corners) < _LEAST_CORNERS:
             return None
         found, _, _ = cv2.calcOpticalFlowPyrLK(
-            self._background, picture, self._corners, None, winSize=(11, 11), maxLevel=2, criteria=_CRITERIA
+            self._background, picture, self._corners, None, winSize=(11, 11), maxLevel=3, criteria=_CRITERIA
         )
         if (np.abs(found - self._corners).max(axis=1) < 0.1).mean() > 0.5:
             return Pose(np.zeros(2), 1.0)

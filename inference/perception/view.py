@@ -14,7 +14,7 @@ from inference.scene.pictures import PICTURE_SIZE_PX, likeness
 _FOREGROUND_PIXELS, _LANDMARK_PIXELS, _THUMBNAIL_PIXELS = 600_000, 140_000, 3_000
 _LANDMARKS_S = 3.0
 _LEAST_SHIFT_PX = 0.25
-_MOST_SHIFT_SHARE, _MOST_ZOOM = 0.08, 0.04
+_MOST_SHIFT_SHARE, _MOST_ZOOM = 0.1, 0.06
 _SAME_PICTURE, _SAME_VIEW = 0.8, 0.6
 _LOST_S = 0.7
 
@@ -71,7 +71,9 @@ class SteadyView:
     def _continues(self, pyramid: Pyramid) -> bool:
         """A jam hides the landmarks little by little, and a cut to another view all at once."""
         level = pyramid.level_within(_THUMBNAIL_PIXELS)
-        return bool(cv2.matchTemplate(pyramid[level], self._held[level], cv2.TM_CCOEFF_NORMED)[0, 0] > _SAME_PICTURE)
+        margin = min(pyramid[level].shape) // 14
+        inner = pyramid[level][margin : -margin or None, margin : -margin or None]
+        return bool(cv2.matchTemplate(self._held[level], inner, cv2.TM_CCOEFF_NORMED).max() > _SAME_PICTURE)
 
 
 def _small(picture: Image) -> Image:

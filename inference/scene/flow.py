@@ -55,6 +55,7 @@ class FlowField:
         velocities = np.append(plane.rectify(points, samples["velocity"]), 0)
         self.headings, self._speeds = unit(velocities), np.abs(velocities)
         self._vehicles = np.append(samples["vehicle"], -1)
+        self.vehicle_count = len(np.unique(samples["vehicle"]))
         scales_px = plane.scale_px(points)
         # How small the furthest cars were.
         self.reach_px = float(np.partition(scales_px, len(points) // 30)[len(points) // 30]) if len(points) else np.inf

@@ -19,7 +19,7 @@ FORMAT_VERSION = 1
 _MOST_VIEWS = 8
 _CHECK_SAMPLES = 40
 _CHECK_VEHICLES = 3
-_KNOWN_VEHICLES = 12
+_KNOWN_VEHICLES, _MATURE_VEHICLES = 12, 150
 _ENOUGH_CARS = 60
 _GOOD_AGREEMENT = 0.55
 _POOR_AGREEMENT = 0.15
@@ -102,6 +102,10 @@ class Scene:
     @property
     def learned(self) -> bool:
         return self._known and self.trusted
+
+    @property
+    def mature(self) -> bool:
+        return self.vehicles >= _MATURE_VEHICLES
 
     @property
     def needs_sizes(self) -> bool:

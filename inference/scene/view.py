@@ -35,7 +35,7 @@ class View:
         return self.sizes.plane
 
     def vehicles(self) -> int:
-        return len(np.unique(self.samples["vehicle"]))
+        return self.field.vehicle_count
 
     def add_cars(self, rows_px: Floats, scales_px: Floats) -> None:
         if self.sizes.add(rows_px, scales_px):

@@ -12,7 +12,6 @@ class Sightings:
     `boxes` (n, 4) are measured where `seen`, and predicted elsewhere. `paths` (n, 2) follow each ground point
     without the jumps that a redrawn box or a shaking camera adds, so only their differences mean anything.
     `catch_ups` (n, 2) is motion that flow had missed since `caught_up_from_s`, already added to `paths`.
-    `travelled` tracks were followed by flow from elsewhere, themselves or through one that was lost.
     `confidences` is the detector's mean score, 0 for a track that it never saw.
     `occupied` (m, 4) is everything on the road, tracked or not, that may hide a vehicle.
     `after_break` says that no motion can be measured between this frame and the last,
@@ -25,7 +24,6 @@ class Sightings:
     paths: Floats
     seen: Bools
     detected: Bools
-    travelled: Bools
     kinds: Ints
     confidences: Floats
     catch_ups: Floats

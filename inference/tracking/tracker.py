@@ -209,7 +209,6 @@ class Tracker:
             paths=tracks["path"].copy(),
             seen=seen,
             detected=tracks["detected_s"] == self.time_s,
-            travelled=tracks["travelled"].copy(),
             kinds=self.kinds(),
             confidences=total / np.maximum(tracks["detections"] + tracks["misses"] / 2, 1),
             catch_ups=tracks["catch_up"].copy(),
