@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -18,6 +18,9 @@ from cameras.models import Camera, Health, Picture, State
 from inference.errors import InputError
 from jobs.models import Job
 from jobs.services import cancel, enqueue
+
+if TYPE_CHECKING:
+    from cameras.sources import Trial
 
 LONGEST_CONTRAFLOW = timedelta(days=366)
 _WATCHED_FIELDS = ("url", "credentials", "verify_tls", "sensitivity", "contraflow", "contraflow_until")
@@ -109,6 +112,26 @@ def forget_scene(camera: Camera) -> None:
     _lock(camera)
     camera.scenes.all().delete()
     Camera.objects.filter(pk=camera.pk).update(revision=F("revision") + 1)
+
+
+def try_address(
+    url: str,
+    username: str | None = None,
+    password: str | None = None,
+    *,
+    verify_tls: bool = True,
+    of: Camera | None = None,
+) -> "Trial":
+    """Fetch one picture, and store nothing. With `of`, that camera's secrets fill in as they would on saving."""
+    # Imported here, so that only a web process that needs a decoder loads one.
+    from cameras.sources import Trial, try_camera
+
+    camera = Camera(url=of.url if of else "", credentials=of.credentials if of else "", verify_tls=verify_tls)
+    try:
+        set_source(camera, url, username, password)
+    except ValidationError as error:
+        return Trial(error.messages[0])
+    return try_camera(camera) if camera.url else Trial("Give the stream's address.")
 
 
 def present_picture(camera: Camera) -> Picture | None:

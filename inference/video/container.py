@@ -31,7 +31,7 @@ def open_container(path: Path, name: str) -> tuple[InputContainer, VideoStream]:
     except av.FFmpegError as error:
         raise InputError(f"{name}: {_why_unreadable(path, head)}") from error
     try:
-        return container, _video_stream(container, name)
+        return container, video_stream(container, name)
     except InputError:
         container.close()
         raise
@@ -67,7 +67,7 @@ def _why_unreadable(path: Path, head: bytes) -> str:
     return "this is not a video in a supported format (such as MP4, MOV, MKV, WebM, AVI or MPEG-TS)."
 
 
-def _video_stream(container: InputContainer, name: str) -> VideoStream:
+def video_stream(container: InputContainer, name: str) -> VideoStream:
     streams = [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
     if not streams:
         cause = "it holds sound only" if container.streams.audio else "it holds no pictures, and may be cut short"

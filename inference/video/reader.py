@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from itertools import islice
+from math import inf
 from pathlib import Path
 from typing import Self
 
@@ -54,6 +55,10 @@ class Video:
         self._passes.callback(frames.close)
         return frames
 
+    def frames_between(self, first_s: float, last_s: float, rate_hz: float) -> Iterator[Frame]:
+        """Evenly chosen frames of one stretch, on the clock of `frames`."""
+        return self._sampled(rate_hz, first_s, last_s)
+
     def frames_at(self, times_s: Iterable[float]) -> list[Frame]:
         """The nearest frame to each time, in the order asked, on the clock of `frames`."""
         times_s = list(times_s)
@@ -68,11 +73,15 @@ class Video:
         decoding.use_threads()
         return closing(decoding)
 
-    def _sampled(self, rate_hz: float) -> Generator[Frame, None, None]:
+    def _sampled(self, rate_hz: float, first_s: float = 0.0, last_s: float = inf) -> Generator[Frame, None, None]:
         sampler, maker = Sampler(rate_hz), FrameMaker(self._geometry)
         with self._open() as decoding:
-            for picture in decoding.pictures():
-                if sampler.takes(picture.time_s, decoding.cadence.step_s, picture.after_jump):
+            for picture in decoding.pictures(first_s):
+                if picture.time_s > last_s:
+                    return
+                if picture.time_s >= first_s and sampler.takes(
+                    picture.time_s, decoding.cadence.step_s, picture.after_jump
+                ):
                     yield maker.make(*picture)
         self.problems[:] = decoding.problems.sentences()
 

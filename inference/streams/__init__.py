@@ -1,0 +1,1 @@
+"""Live sources as frames on one increasing clock, with a ring of their packets for evidence."""
