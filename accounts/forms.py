@@ -1,6 +1,6 @@
 from django.contrib.auth.forms import UserCreationForm, UsernameField
 
-from accounts.models import User
+from accounts.models import Role, User
 
 
 class FirstAdministratorForm(UserCreationForm):  # type: ignore[type-arg]
@@ -10,5 +10,5 @@ class FirstAdministratorForm(UserCreationForm):  # type: ignore[type-arg]
         field_classes = {"username": UsernameField}
 
     def save(self, commit: bool = True) -> User:
-        self.instance.is_staff = self.instance.is_superuser = True
+        self.instance.role = Role.ADMINISTRATOR
         return super().save(commit)

@@ -9,3 +9,4 @@ class EventsConfig(AppConfig):
     def ready(self) -> None:
         # Registers the kinds of job, which every worker and the reconciler must know.
         import_module("events.kinds")
+        import_module("events.webhooks.notices")

@@ -9,9 +9,11 @@ from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.db import DatabaseError
 from django.http import QueryDict
 
-from accounts.sessions import is_signed_in
+from accounts.access import Access
+from accounts.models import Role, Scope
+from accounts.sessions import access_of
 from events import changes
-from events.api.serializers import CursorSerializer
+from events.api.queries import CursorSerializer
 from events.tail import tail
 
 logger = logging.getLogger(__name__)
@@ -19,6 +21,8 @@ logger = logging.getLogger(__name__)
 HEARTBEAT_S = 5.0
 CLOSE_BAD_CURSOR = 4400
 CLOSE_SIGNED_OUT = 4401
+CLOSE_FORBIDDEN = 4403
+CLOSE_CURSOR_EXPIRED = 4410
 CLOSE_TRY_AGAIN = 4503
 
 
@@ -42,6 +46,8 @@ class EventsConsumer(AsyncJsonWebsocketConsumer):
         with suppress(OSError):
             try:
                 code = await self._stream()
+            except changes.CursorExpiredError:
+                code = CLOSE_CURSOR_EXPIRED
             except DatabaseError as error:
                 logger.warning("Closed a websocket, since the database failed: %s", error)
                 code = CLOSE_TRY_AGAIN
@@ -49,28 +55,37 @@ class EventsConsumer(AsyncJsonWebsocketConsumer):
 
     async def _stream(self) -> int:
         """Runs until there is a reason to close, and returns its code."""
-        if not await is_signed_in(self.scope):
-            return CLOSE_SIGNED_OUT
-        latest = await database_sync_to_async(changes.latest_cursor)()
+        cursor = None
+        with tail.listening():
+            while access := await access_of(self.scope):
+                if not access.allows(Role.VIEWER, Scope.EVENTS):
+                    return CLOSE_FORBIDDEN
+                if cursor is None and (cursor := await self._first_cursor()) is None:
+                    return CLOSE_BAD_CURSOR
+                await self.send_json({"type": "heartbeat", "cursor": cursor})
+                cursor = await self._forward(access, cursor, until_s=asyncio.get_running_loop().time() + HEARTBEAT_S)
+        return CLOSE_SIGNED_OUT
+
+    @database_sync_to_async
+    def _first_cursor(self) -> int | None:
+        latest = changes.latest_cursor()
         query = CursorSerializer(data=QueryDict(self.scope["query_string"]), context={"latest": latest})
         if not query.is_valid():
-            return CLOSE_BAD_CURSOR
+            return None
         cursor = query.validated_data.get("cursor", latest)
-        with tail.listening():
-            while True:
-                await self.send_json({"type": "heartbeat", "cursor": cursor})
-                cursor = await self._forward(cursor, until_s=asyncio.get_running_loop().time() + HEARTBEAT_S)
-                if not await is_signed_in(self.scope):
-                    return CLOSE_SIGNED_OUT
+        if cursor < changes.oldest_cursor():
+            raise changes.CursorExpiredError
+        return cursor
 
-    async def _forward(self, cursor: int, until_s: float) -> int:
+    async def _forward(self, access: Access, cursor: int, until_s: float) -> int:
         while asyncio.get_running_loop().time() < until_s:
             try:
                 async with asyncio.timeout_at(until_s):
                     page = await tail.after(cursor)
             except TimeoutError:
                 break
-            for change in page:
-                await self.send_json({"type": "change", **change})
-                cursor = change["cursor"]
+            for entry in page:
+                if entry.is_for(access):
+                    await self.send_json({"type": "change", **entry.data})
+                cursor = entry.cursor
         return cursor

@@ -1,7 +1,7 @@
 """Alert first, explain second: what an incident's findings and their verdicts add up to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from events.models import Finding, Lane
 from inference.records import SEVERITY, Category, Severity, Verdict
@@ -25,14 +25,21 @@ class Assessment:
 
 
 def assess(findings: Sequence[Finding], footage_s: float) -> Assessment:
-    standing = [finding for finding in findings if not is_set_aside(finding, footage_s)]
+    heard = [finding for finding in findings if not is_silenced(finding)]
     lead = leading(findings, footage_s)
-    severity = Severity(max(SEVERITY[category_of(lead)], *(finding.severity for finding in findings)))
-    open_lane = Lane.NOTICES if severity == Severity.NOTICE else Lane.QUEUE
+    # The engine's severity is the whole incident's so far, so a silenced finding may have raised it.
+    reported = [finding.severity for finding in findings] if len(heard) == len(findings) else []
+    severity = Severity(max([SEVERITY[category_of(lead)], *reported]))
+    if not heard:
+        lane = Lane.MUTED
+    elif is_set_aside(lead, footage_s):
+        lane = Lane.REJECTED
+    else:
+        lane = lane_for(severity)
     return Assessment(
         category=category_of(lead),
         severity=severity,
-        lane=open_lane if standing else Lane.REJECTED,
+        lane=lane,
         verdict=Verdict(lead.verdict),
         description=describe(lead),
         alert_s=min(finding.alert_s for finding in findings),
@@ -41,12 +48,36 @@ def assess(findings: Sequence[Finding], footage_s: float) -> Assessment:
     )
 
 
+def overruled(assessment: Assessment, reviewed_category: str, *, confirmed: bool) -> Assessment:
+    """An operator's word counts for more than the engine's, the VLM's or a mute."""
+    if reviewed_category:
+        category = Category(reviewed_category)
+        assessment = replace(assessment, category=category, severity=SEVERITY[category])
+    if confirmed or reviewed_category:
+        assessment = replace(assessment, lane=lane_for(assessment.severity))
+    return assessment
+
+
+def lane_for(severity: Severity) -> Lane:
+    return Lane.NOTICES if severity == Severity.NOTICE else Lane.QUEUE
+
+
 def leading(findings: Sequence[Finding], footage_s: float) -> Finding:
     """The finding that speaks for the incident: the gravest that still stands, and of those the latest."""
     return max(
         findings,
-        key=lambda finding: (not is_set_aside(finding, footage_s), SEVERITY[category_of(finding)], finding.alert_s),
+        key=lambda finding: (
+            not is_silenced(finding),
+            not is_set_aside(finding, footage_s),
+            SEVERITY[category_of(finding)],
+            finding.alert_s,
+        ),
     )
+
+
+def is_silenced(finding: Finding) -> bool:
+    """A car may stand in a lay-by, but it may not burn there."""
+    return bool(finding.silenced_by) and category_of(finding) != Category.FIRE
 
 
 def category_of(finding: Finding) -> Category:
@@ -75,6 +106,9 @@ def is_set_aside(finding: Finding, footage_s: float) -> bool:
     return True
 
 
-def escalates(category: str, severity: int, after: Assessment) -> bool:
-    """Whether an event that had this category and severity must be brought to attention again."""
-    return after.severity > severity or (after.category == Category.FIRE and category != Category.FIRE)
+def escalates(before: Assessment, after: Assessment) -> bool:
+    """Whether the event must be brought to attention again."""
+    if after.lane == Lane.MUTED:
+        return False
+    caught_fire = after.category == Category.FIRE and before.category != Category.FIRE
+    return after.severity > before.severity or caught_fire or (after.lane == Lane.QUEUE and before.lane != Lane.QUEUE)

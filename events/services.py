@@ -3,45 +3,127 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from datetime import datetime, timedelta
 from functools import partial
+from math import isfinite
+from typing import Any
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
 
-from cameras.models import Clip
+from cameras.models import Camera, Clip
 from events import changes, records, rules
 from events.kinds import CUT_EVIDENCE, EXPLAIN
-from events.models import Change, Event, Finding
+from events.models import Change, Event, Finding, Lane, Review, Source, State
+from events.road import Road, spot
 from inference.records import Event as Record
-from inference.records import Phase
+from inference.records import Phase, Reading
 from jobs.services import enqueue
 
 PHASES = list(Phase)
-MEASUREMENTS = ("phase", "severity", "alert_s", "start_s", "end_s", "box", "score", "hindsight")
+MEASUREMENTS = ("phase", "severity", "box", "score", "hindsight")
+TIMES = ("alert_s", "start_s", "end_s")
+EVIDENCE = ("storyboard", "comparison", "video", "footage")
 
 
-def record_event(clip: Clip, record: Record) -> None:
-    """Store one report of the engine. A phase that is stored already, as in a rerun, changes nothing."""
-    data = records.to_json(record)
+def record_event(clip: Clip, record: Record) -> Finding | None:
+    """Store one report on a clip. Zones and mutes do not apply: a clip's views are not its camera's."""
+    source = Source.DEMO if clip.synthetic else Source.CLIP
     with changes.writing():
         event, _ = Event.objects.get_or_create(
-            key=f"clip-{clip.pk}-{record.incident}", defaults={"clip": clip, "camera_id": clip.camera_id}
+            key=f"clip-{clip.pk}-{record.incident}",
+            defaults={"clip": clip, "camera_id": clip.camera_id, "source": source, "origin_at": clip.recorded_at},
         )
-        finding = event.findings.filter(category=record.category).first()
-        if finding is None:
-            finding = Finding(event=event, category=record.category.value)
-        elif PHASES.index(record.phase) <= PHASES.index(Phase(finding.phase)):
-            return
-        for name in MEASUREMENTS:
-            setattr(finding, name, data[name])
-        finding.measured = record.description
-        if record.phase == Phase.FRAMED:
-            finding.framed = data
-        finding.save()
-        _publish(event)
-        if record.phase == Phase.FRAMED:
+        finding = _record(event, record)
+        if finding and record.phase == Phase.FRAMED:
             enqueue(CUT_EVIDENCE, finding.pk)
+        return finding
+
+
+def record_live_event(
+    camera: Camera, key: str, record: Record, origin_at: datetime, size_px: tuple[int, int]
+) -> Finding | None:
+    """Store one report on a stream. `origin_at` is the time of its second 0. The caller sees to the evidence."""
+    defaults = {
+        "camera": camera,
+        "source": Source.DEMO if camera.synthetic else Source.LIVE,
+        "origin_at": origin_at,
+        "alert_at": origin_at + timedelta(seconds=record.alert_s),
+    }
+    with changes.writing():
+        event, _ = Event.objects.get_or_create(key=key, defaults=defaults)
+        return _record(
+            event, record, (origin_at - (event.origin_at or origin_at)).total_seconds(), spot(record.box, size_px)
+        )
+
+
+def _record(event: Event, record: Record, shift_s: float = 0, place: list[float] | None = None) -> Finding | None:
+    """A phase that is stored already, as in a rerun, changes nothing and returns None."""
+    data = records.to_json(record)
+    finding = event.findings.filter(category=record.category).first()
+    if finding is None:
+        finding = Finding(event=event, category=record.category.value)
+    elif PHASES.index(record.phase) <= PHASES.index(Phase(finding.phase)):
+        return None
+    before = _assess(event)
+    for name in MEASUREMENTS:
+        setattr(finding, name, data[name])
+    for name in TIMES:
+        setattr(finding, name, data[name] + shift_s)
+    finding.measured, finding.spot = record.description, place
+    finding.view, finding.flow = int(record.site.view), record.site.flow or ""
+    finding.in_lane = None if record.site.in_lane is None else bool(record.site.in_lane)
+    finding.readings = [_reading(reading, shift_s) for reading in record.readings] or finding.readings
+    road = road_of(event)
+    if finding.pk is None:
+        finding.silenced_by = road.silencer(finding)
+    if record.phase == Phase.FRAMED:
+        finding.framed = data
+    finding.save()
+    _publish_findings(event, before, road)
+    return finding
+
+
+def _reading(reading: Reading, shift_s: float) -> dict[str, float | None]:
+    """JSON has no NaN or infinity."""
+    values = asdict(reading) | {"time_s": reading.time_s + shift_s}
+    return {name: None if value is None or not isfinite(value) else float(value) for name, value in values.items()}
+
+
+def update_event(event_id: int, **fields: Any) -> None:
+    """For what is neither measured nor reviewed, such as `out_of_view`. No difference, no change."""
+    with changes.writing():
+        event = Event.objects.get(pk=event_id)
+        if any(getattr(event, name) != value for name, value in fields.items()):
+            for name, value in fields.items():
+                setattr(event, name, value)
+            publish(event, Change.Kind.UPDATED)
+
+
+def set_out_of_view(event_id: int, out_of_view: bool) -> None:
+    update_event(event_id, out_of_view=out_of_view)
+
+
+def apply_road(camera_id: int) -> None:
+    """Bring what still goes on into line with the camera's zones, mutes and names as they are now."""
+    with changes.writing():
+        road = Road.of(camera_id)
+        for event in Event.objects.filter(camera=camera_id, clip=None, state=State.OPEN, end_s=None):
+            before, findings = _assess(event), _findings(event)
+            changed = [row for row in findings if not row.ended and row.silenced_by != road.silencer(row)]
+            for finding in changed:
+                finding.silenced_by = road.silencer(finding)
+                finding.save(update_fields=["silenced_by"])
+            lead = rules.leading(findings, event.footage_s)
+            if changed or (event.carriageway, event.in_lane) != (road.carriageway(lead), road.in_lane(lead)):
+                _publish_findings(event, before, road)
+
+
+def road_of(event: Event) -> Road:
+    return Road.of(event.camera_id) if event.camera_id and not event.clip_id else Road()
 
 
 @contextmanager
@@ -49,9 +131,10 @@ def changing(finding_id: int) -> Iterator[Finding]:
     """Yields the finding as it is now, then saves and publishes what the caller changed."""
     with changes.writing():
         finding = Finding.objects.select_related("event__clip").get(pk=finding_id)
+        before = _assess(finding.event)
         yield finding
         finding.save()
-        _publish(finding.event)
+        _publish_findings(finding.event, before)
 
 
 def attach_evidence(finding_id: int, storyboard_jpeg: bytes, comparison_jpeg: bytes, *, ask_vlm: bool) -> None:
@@ -72,14 +155,15 @@ def abandon_evidence(clip_id: int) -> None:
             finding.evidence_problem = "The analysis failed before the evidence was cut."
 
 
-def remove_events(clip: Clip) -> None:
+def remove_events(events: QuerySet[Event]) -> None:
     """Jobs that are left for the findings end by themselves, on finding their subject gone."""
     with changes.writing():
-        for names in Finding.objects.filter(event__clip=clip).values_list("storyboard", "comparison"):
+        ids = list(events.values_list("pk", flat=True))
+        for names in Finding.objects.filter(event__in=ids).values_list(*EVIDENCE):
             for name in names:
                 delete_file_on_commit(name)
-        changes.append_removals(list(clip.events.values_list("pk", flat=True)))
-        clip.events.all().delete()
+        changes.append_removals(ids)
+        Event.objects.filter(pk__in=ids).delete()
 
 
 def delete_file_on_commit(name: str | None) -> None:
@@ -93,16 +177,55 @@ def _replace_file(name: str, content: bytes) -> str:
     return default_storage.save(name, ContentFile(content))
 
 
-def _publish(event: Event) -> None:
-    assessment = rules.assess(list(event.findings.defer("framed")), event.clip.length_s)
-    if event.version == 0:
-        kind = Change.Kind.OPENED
-    elif rules.escalates(event.category, event.severity, assessment):
-        kind = Change.Kind.ESCALATED
-    else:
-        kind = Change.Kind.UPDATED
+def publish(event: Event, kind: Change.Kind) -> None:
+    """Work out the fields that follow from the others, save, and log. Call inside `changes.writing()`."""
+    now = timezone.now()
+    confirmed = event.review == Review.CONFIRMED
+    assessment = rules.overruled(
+        rules.assess(_findings(event), event.footage_s), event.reviewed_category, confirmed=confirmed
+    )
     for name, value in asdict(assessment).items():
         setattr(event, name, value)
+    queued = event.lane == Lane.QUEUE
+    # What never needed an operator does not wait for one to close it.
+    lapsed = not queued and event.review == Review.NEW and event.end_s is not None
+    event.state = State.CLOSED if event.closed_at or lapsed else State.OPEN
+    if not queued or event.state == State.CLOSED:
+        event.waiting_since = None
+    elif kind == Change.Kind.ESCALATED or event.review == Review.NEW:
+        event.waiting_since = event.waiting_since or now
+    event.overdue &= event.waiting_since is not None
+    event.was_queued |= queued
+    event.was_confirmed |= confirmed
     event.version += 1
+    event.updated_at = now
     event.save()
     changes.append(kind, event)
+
+
+def _findings(event: Event) -> list[Finding]:
+    return list(event.findings.defer("framed", "readings"))
+
+
+def _assess(event: Event) -> rules.Assessment | None:
+    return rules.assess(_findings(event), event.footage_s) if event.version else None
+
+
+def _publish_findings(event: Event, before: rules.Assessment | None, road: Road | None = None) -> None:
+    """With `road`, the event's site is worked out again too."""
+    findings = _findings(event)
+    if road:
+        lead = rules.leading(findings, event.footage_s)
+        event.view, event.flow = lead.view, lead.flow
+        event.carriageway, event.in_lane = road.carriageway(lead), road.in_lane(lead)
+    if before is None:
+        publish(event, Change.Kind.OPENED)
+    elif rules.escalates(before, rules.assess(findings, event.footage_s)):
+        # What an operator decided, they decided about something milder.
+        event.closed_at, event.reviewed_category, event.overdue = None, "", False
+        if event.review == Review.DISMISSED:
+            event.review, event.dismiss_reason, event.taken_by = Review.NEW, "", ""
+        event.actions.update(before=None)
+        publish(event, Change.Kind.ESCALATED)
+    else:
+        publish(event, Change.Kind.UPDATED)

@@ -1,7 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import path
 
-from frontend.views import cameras, clips, incidents, signing_in, status
+from frontend.views import api, cameras, clips, incidents, signing_in, status
 
 urlpatterns = [
     path("", incidents.queue, name="incidents"),
@@ -13,6 +13,7 @@ urlpatterns = [
     path("cameras/", cameras.index, name="cameras"),
     path("cameras/demo/remove/", cameras.remove_demo, name="remove-demo"),
     path("status/", status.index, name="status"),
+    path("api/docs/", api.index, name="api-docs"),
     path("sign-in/", signing_in.SignInView.as_view(), name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("first-start/<token>/", signing_in.create_administrator, name="first-start"),

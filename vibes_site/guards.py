@@ -9,7 +9,10 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import reverse
 
-from accounts.sessions import is_signed_in
+from accounts import keys, models
+from accounts.api import errors
+from accounts.sessions import access_of, header
+from cameras import sheets
 
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[dict[str, Any]]]
@@ -20,7 +23,7 @@ View = Callable[[HttpRequest], HttpResponse]
 MAX_FORM_BYTES = 10**6
 # What a multipart body adds around its file.
 MULTIPART_BYTES = 10**4
-POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'"
+POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'"
 
 
 @dataclass
@@ -35,7 +38,7 @@ class BodyGuard:
             await self.application(scope, receive, send)
             return
         status, detail = refusal
-        body = JsonResponse({"detail": detail}).content
+        body = JsonResponse(errors.body(status, detail)).content
         headers = [(b"content-type", b"application/json"), (b"content-length", b"%d" % len(body))]
         await send({"type": "http.response.start", "status": status, "headers": headers})
         await send({"type": "http.response.body", "body": body})
@@ -46,13 +49,25 @@ class BodyGuard:
         if b"transfer-encoding" in headers:
             return 411, "Send a Content-Length header."
         length_bytes = int(headers.get(b"content-length", 0))
-        if (scope["method"], scope["path"]) != ("POST", reverse("api-clip-list")):
+        upload = _uploads().get(scope["path"]) if scope["method"] == "POST" else None
+        if upload is None:
             return (413, "The request is too large.") if length_bytes > MAX_FORM_BYTES else None
-        if not await is_signed_in(scope):
-            return 403, "Sign in to upload a clip."
-        if length_bytes > settings.MAX_UPLOAD_BYTES + MULTIPART_BYTES:
-            return 413, f"The file is over the limit of {settings.MAX_UPLOAD_BYTES // 10**6} MB (VIBES_MAX_UPLOAD_MB)."
+        role, area, limit_bytes, setting = upload
+        access = await access_of(scope)
+        if access is None:
+            return 401, "Sign in, or send an API key, to upload a file."
+        if reason := access.refusal(role, area):
+            return 403, reason
+        if length_bytes > limit_bytes + MULTIPART_BYTES:
+            return 413, f"The file is over the limit of {limit_bytes // 10**6} MB{setting}."
         return None
+
+
+def _uploads() -> dict[str, tuple[models.Role, models.Scope, int, str]]:
+    """The paths that take a file: who may send one, how large, and where that is set."""
+    clip = (models.Role.OPERATOR, models.Scope.CLIPS, settings.MAX_UPLOAD_BYTES, " (VIBES_MAX_UPLOAD_MB)")
+    sheet = (models.Role.ADMINISTRATOR, models.Scope.CAMERAS, sheets.MAX_BYTES, "")
+    return {reverse("api-clip-list"): clip, reverse("api-camera-import"): sheet}
 
 
 @dataclass
@@ -62,16 +77,17 @@ class OriginGuard:
     application: Application
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        headers = dict(scope["headers"])
-        origin, host = (headers.get(name, b"").decode("latin-1") for name in (b"origin", b"host"))
+        origin, host = header(scope, b"origin"), header(scope, b"host")
         ours = origin and origin in (f"http://{host}", f"https://{host}", settings.PUBLIC_URL)
-        await (self.application if ours else WebsocketDenier.as_asgi())(scope, receive, send)
+        # A page cannot set this header on a socket, and with it the cookie is not read.
+        keyed = keys.is_bearer(header(scope, b"authorization"))
+        await (self.application if ours or keyed else WebsocketDenier.as_asgi())(scope, receive, send)
 
 
 def content_security_policy(view: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = view(request)
-        response["Content-Security-Policy"] = POLICY
+        response.setdefault("Content-Security-Policy", POLICY)
         return response
 
     return middleware

@@ -15,7 +15,7 @@ def clock(time_s: float) -> str:
 
 @register.filter
 def lead(event: Event) -> Finding:
-    return rules.leading(list(event.findings.all()), event.clip.length_s)
+    return rules.leading(list(event.findings.all()), event.footage_s)
 
 
 @register.filter
@@ -27,6 +27,7 @@ def pictured(event: Event) -> Finding | None:
 @register.simple_tag
 def span(event: Event) -> dict[str, str]:
     """Where the event lies on its clip's timeline, in percent."""
+    assert event.clip
     length_s = max(event.clip.length_s, event.end_s or event.alert_s, 1.0)
     end_s = max(event.clip.analysed_s, event.alert_s) if event.end_s is None else event.end_s
     times_s = {"start": event.start_s, "alert": event.alert_s, "length": end_s - event.start_s}

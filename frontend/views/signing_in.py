@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import LoginView
@@ -11,7 +12,7 @@ from accounts.forms import FirstAdministratorForm
 
 class SignInView(LoginView):
     template_name = "frontend/sign_in.html"
-    extra_context = {"is_first_start": first_start.is_first_start}
+    extra_context = {"is_first_start": first_start.is_first_start, "has_provider": lambda: bool(settings.OIDC_ISSUER)}
 
 
 @login_not_required
@@ -21,6 +22,6 @@ def create_administrator(request: HttpRequest, token: str) -> HttpResponse:
         return render(request, "frontend/dead_link.html", {"is_first_start": first_start.is_first_start()}, status=410)
     form = FirstAdministratorForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
-        login(request, form.save())
+        login(request, form.save(), "django.contrib.auth.backends.ModelBackend")
         return redirect("incidents")
     return render(request, "frontend/first_start.html", {"form": form})

@@ -6,6 +6,7 @@ from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from accounts.access import of_user
 from cameras.models import Clip
 from events.models import Finding
 from inference.records import Verdict
@@ -13,12 +14,17 @@ from jobs.selectors import queue_states
 
 
 def index(request: HttpRequest) -> HttpResponse:
-    answered = Finding.objects.exclude(verdict=Verdict.UNVERIFIED, verdict_problem="").defer("framed")
+    access = of_user(request)
+    answered = (
+        access.limit(Finding.objects.all(), "event__camera__group")
+        .exclude(verdict=Verdict.UNVERIFIED, verdict_problem="")
+        .defer("framed")
+    )
     context = {
         "version": version("vibes"),
         "detector_setting": settings.DETECTOR,
         # Only workers load the detector, so what is in use is known from their latest analysis.
-        "last_analysed": Clip.objects.exclude(detector="").order_by("-started_at").first(),
+        "last_analysed": access.limit(Clip.objects.exclude(detector="")).order_by("-started_at").first(),
         "last_asked": answered.order_by("-id").first(),
         "queues": queue_states(),
         "database": connection.display_name,

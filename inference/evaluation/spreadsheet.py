@@ -71,10 +71,10 @@ def write_rows(path: Path, rows: Iterable[Sequence[str]]) -> None:
     """Never replaces a file. Excel needs the byte-order mark to read UTF-8."""
     with path.open("x", encoding="utf-8-sig", newline="") as file:
         # Quoted throughout, so that a spreadsheet which splits at semicolons starts no new cell inside a text.
-        csv.writer(file, quoting=csv.QUOTE_ALL).writerows(map(_inert, row) for row in rows)
+        csv.writer(file, quoting=csv.QUOTE_ALL).writerows(map(inert, row) for row in rows)
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """A spreadsheet would run a cell that begins like a formula."""
     text = plain_line(text)
     return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text

@@ -18,7 +18,10 @@ def test_an_upload_is_stored_under_our_own_name_and_queued(signed_in):
 
 def test_an_upload_with_no_file_is_refused(signed_in):
     reply = signed_in.post("/api/v1/clips/", {})
-    assert (reply.status_code, reply.json()) == (400, {"file": ["No file was submitted."]})
+    assert (reply.status_code, reply.json()) == (
+        400,
+        {"code": "invalid", "detail": "file: No file was submitted.", "errors": {"file": ["No file was submitted."]}},
+    )
 
 
 def test_deleting_a_clip_removes_its_events(signed_in, clip):
@@ -34,9 +37,9 @@ def test_events_are_filtered_and_link_to_their_evidence(signed_in, clip):
     (event,) = signed_in.get("/api/v1/events/", {"clip": clip.pk, "lane": "queue"}).json()["results"]
     (finding,) = event["findings"]
     assert (event["category"], event["synthetic"], finding["box"]) == ("stopped_vehicle", False, [300, 200, 20, 20])
-    assert [signed_in.get(finding[image]).content for image in ("storyboard", "comparison")] == [b"story", b"pair"]
+    assert [signed_in.get(finding[image]).getvalue() for image in ("storyboard", "comparison")] == [b"story", b"pair"]
     signed_in.logout()
-    assert signed_in.get(finding["storyboard"]).status_code == 302
+    assert signed_in.get(finding["storyboard"]).status_code == 401
 
 
 @pytest.mark.parametrize(("path", "queries"), [("/api/v1/events/", 4), ("/api/v1/clips/", 3), ("/", 14)])
@@ -50,7 +53,11 @@ def test_lists_take_a_fixed_number_of_queries(signed_in, clip, django_assert_max
 def test_changes_are_read_from_a_cursor(signed_in, clip):
     record_event(clip, make_event())
     cursor = signed_in.get("/api/v1/changes/").json()["cursor"]
-    assert signed_in.get("/api/v1/changes/", {"cursor": cursor}).json() == {"cursor": cursor, "results": []}
+    assert signed_in.get("/api/v1/changes/", {"cursor": cursor}).json() == {
+        "cursor": cursor,
+        "latest": cursor,
+        "results": [],
+    }
     record_event(clip, make_event(Category.WRONG_WAY, incident=2))
     (change,) = signed_in.get("/api/v1/changes/", {"cursor": cursor}).json()["results"]
     assert change["event"] == signed_in.get(f"/api/v1/events/{change['event_id']}/").json()

@@ -6,15 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection, transaction
 
-from events import changes
 from events.models import Event
 from events.services import record_event
 from inference.records import Category, Phase, Severity
+from tests.support.api import logged
 from tests.support.events import make_event
 
 
 def log():
-    return [(change["kind"], change["event"]["version"]) for change in changes.after(0)]
+    return [(change["kind"], change["event"]["version"]) for change in logged(0)]
 
 
 def test_these_tests_run_on_the_database_that_was_asked_for():
@@ -57,8 +57,8 @@ def test_a_cursor_skips_nothing_while_writers_commit_late(clip):
     with ThreadPoolExecutor(4) as threads:
         writers = [threads.submit(write, writer) for writer in range(4)]
         while not all(writer.done() for writer in writers):
-            seen += [change["cursor"] for change in changes.after(seen[-1])]
-    seen += [change["cursor"] for change in changes.after(seen[-1])]
+            seen += [change["cursor"] for change in logged(seen[-1])]
+    seen += [change["cursor"] for change in logged(seen[-1])]
     assert [writer.exception() for writer in writers] == [None] * 4
     assert len(seen[1:]) == 40
-    assert seen[1:] == [change["cursor"] for change in changes.after(0)]
+    assert seen[1:] == [change["cursor"] for change in logged(0)]

@@ -15,7 +15,7 @@ from tests.support.processes import PASSWORD, wait_for
 def user(transactional_db, django_user_model, settings, tmp_path):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     settings.MEDIA_ROOT = tmp_path / "media"
-    return django_user_model.objects.create_user("operator", password=PASSWORD)
+    return django_user_model.objects.create_user("operator", password=PASSWORD, role="administrator")
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ def announce(site, path, headers):
 @pytest.mark.parametrize(
     ("path", "headers", "status"),
     [
-        ("/api/v1/clips/", {"Content-Length": 10**9}, 403),
+        ("/api/v1/clips/", {"Content-Length": 10**9}, 401),
         ("/sign-in/", {"Content-Length": 10**7}, 413),
         ("/sign-in/", {"Transfer-Encoding": "chunked"}, 411),
     ],

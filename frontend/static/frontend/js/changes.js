@@ -2,8 +2,7 @@
 
 const SILENCE_MS = 15000; // Three of the server's heartbeats.
 const RETRY_MS = 2000;
-const BAD_CURSOR = 4400;
-const SIGNED_OUT = 4401;
+const RELOAD_CODES = [4400, 4401, 4410]; // A bad cursor, signed out, an expired cursor.
 
 export function followChanges(cursor, { onChange, onConnected }) {
   const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/ws/events/?cursor=${cursor}`);
@@ -27,5 +26,5 @@ export function followChanges(cursor, { onChange, onConnected }) {
     if (message.type === "change") onChange(message);
   };
   // A reload brings a fresh cursor, or the sign-in page.
-  socket.onclose = ({ code }) => (code === BAD_CURSOR || code === SIGNED_OUT ? location.reload() : retry());
+  socket.onclose = ({ code }) => (RELOAD_CODES.includes(code) ? location.reload() : retry());
 }

@@ -1,0 +1,1 @@
+"""What every API view shares, and the views of users, keys and the audit log."""

@@ -1,0 +1,1 @@
+"""Events in standard formats, each written as a stream."""

@@ -1,0 +1,1 @@
+"""Messages to other systems: queued in `outbox`, sent by `sending`."""
