@@ -11,6 +11,14 @@ from vibes_site.access_settings import *  # noqa: F403
 from vibes_site.paths import data_dir, models_dir
 from vibes_site.secret import stored_secret
 
+
+def _whole(name: str, default: int) -> int:
+    text = os.environ.get(name, "").strip() or str(default)
+    if not text.isdecimal():
+        sys.exit(f"{name} must be a whole number, not {text!r}.")
+    return int(text)
+
+
 DATA_DIR = data_dir()
 MODELS_DIR = models_dir()
 MEDIA_ROOT = DATA_DIR / "media"
@@ -25,10 +33,33 @@ except OSError as error:
     sys.exit(f"Cannot use the data folder {DATA_DIR}: {error.strerror}. Set VIBES_DATA_DIR to a writable folder.")
 
 DETECTOR = os.environ.get("VIBES_DETECTOR") or None
-_max_upload_mb = os.environ.get("VIBES_MAX_UPLOAD_MB") or "50000"
-if not _max_upload_mb.isdecimal():
-    sys.exit(f"VIBES_MAX_UPLOAD_MB must be a whole number of megabytes, not {_max_upload_mb!r}.")
-MAX_UPLOAD_BYTES = int(_max_upload_mb) * 10**6
+MAX_UPLOAD_BYTES = _whole("VIBES_MAX_UPLOAD_MB", 50_000) * 10**6
+DISK_RESERVE_BYTES = _whole("VIBES_DISK_RESERVE_MB", 500) * 10**6
+CAMERAS_PER_WORKER = _whole("VIBES_CAMERAS_PER_WORKER", 8)
+SECRET_KEY_FALLBACKS = os.environ.get("VIBES_OLD_SECRET_KEYS", "").split()
+
+S3_BUCKET = os.environ.get("VIBES_S3_BUCKET") or None
+if S3_BUCKET:
+    from botocore.config import Config
+
+    _s3_endpoint = os.environ.get("VIBES_S3_ENDPOINT") or None
+    _s3_options = {
+        "bucket_name": S3_BUCKET,
+        "endpoint_url": _s3_endpoint,
+        "location": os.environ.get("VIBES_S3_PREFIX", ""),
+        # By default a file that is read is held in memory whole.
+        "max_memory_size": 16 * 2**20,
+        "client_config": Config(
+            connect_timeout=5,
+            read_timeout=30,
+            retries={"total_max_attempts": 2},
+            s3={"addressing_style": "path" if _s3_endpoint else "auto"},
+        ),
+    }
+    STORAGES = {
+        "default": {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": _s3_options},
+        "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+    }
 
 PUBLIC_URL = os.environ.get("VIBES_PUBLIC_URL", "").rstrip("/")
 NAMED_HOSTS = os.environ.get("VIBES_ALLOWED_HOSTS", "").replace(",", " ").split()
@@ -100,7 +131,15 @@ if os.environ.get("DATABASE_URL"):
     if _database.get("ENGINE") != "django.db.backends.postgresql":
         sys.exit("DATABASE_URL must look like postgres://user:password@host/name. Leave it unset to use SQLite.")
     _database["CONN_HEALTH_CHECKS"] = True
-    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 16, "timeout": 10}
+    _database["OPTIONS"] = {
+        # A short reconnection limit starts the pool's backoff afresh, which would otherwise grow to minutes.
+        "pool": {"min_size": 1, "max_size": 16, "timeout": 10, "reconnect_timeout": 5},
+        "connect_timeout": 5,
+        "tcp_user_timeout": 15_000,
+        # A worker that is paused inside a transaction would keep its locks, and so stop every alert.
+        "options": "-c idle_in_transaction_session_timeout=10s",
+        **_database.get("OPTIONS", {}),
+    }
 else:
     _database = {
         "ENGINE": "django.db.backends.sqlite3",
@@ -122,11 +161,22 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
 LOGIN_REDIRECT_URL = "incidents"
 
+_log_format = os.environ.get("VIBES_LOG_FORMAT") or "text"
+if _log_format not in ("text", "json"):
+    sys.exit(f"VIBES_LOG_FORMAT must be text or json, not {_log_format!r}.")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "formatters": {
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {
+            "()": "pythonjsonlogger.json.JsonFormatter",
+            "fmt": "%(levelname)s %(name)s %(process)d %(threadName)s %(message)s",
+            "rename_fields": {"levelname": "level", "name": "logger", "threadName": "thread"},
+            "timestamp": True,
+        },
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _log_format}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {name: {"level": "INFO"} for name in ("vibes_site", "events", "jobs", "inference")},
+    "loggers": {name: {"level": "INFO"} for name in ("vibes_site", "events", "cameras", "jobs", "inference")},
 }
