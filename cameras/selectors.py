@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Count, Min, Q, QuerySet
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from cameras import trails
@@ -56,6 +57,25 @@ def coverage(among: Iterable[Camera]) -> dict[str, int]:
     """How many cameras are in each state."""
     counts = Counter(health_of(camera).state for camera in among)
     return {state.value: counts[state] for state in State}
+
+
+@dataclass(frozen=True)
+class WatcherState:
+    worker: str
+    detector: str
+    detector_notice: str
+    cameras: int
+    overloaded_cameras: int
+    lowest_rate_hz: float
+
+
+def watchers() -> list[WatcherState]:
+    """Each process that watches cameras now. `jobs.selectors.workers` also lists those that have none."""
+    fresh = Health.objects.filter(reported_at__gt=Now() - SILENCE).exclude(state__in=[State.UNWATCHED, State.DISABLED])
+    rows = fresh.values_list("worker", "detector", "detector_notice").annotate(
+        cameras=Count("pk"), busy=Count("pk", filter=Q(overloaded=True)), lowest=Min("rate_hz")
+    )
+    return [WatcherState(*row) for row in rows.order_by("worker")]
 
 
 def outages(camera: Camera) -> QuerySet[Outage]:

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.db import transaction
 from django.db.models.functions import Now
@@ -11,6 +12,7 @@ from accounts.models import User
 from cameras.models import Camera, Clip
 from events.kinds import ANALYSE_CLIP, WATCH_DEMO
 from events.services import abandon_evidence, delete_file_on_commit, remove_events
+from events.storage import StorageError, check_room
 from jobs.services import cancel, enqueue
 
 DEMO_CAMERA = "Demo expressway"
@@ -20,6 +22,10 @@ def add_clip(
     file: "File[Any]", user: User | None, camera: Camera | None = None, recorded_at: datetime | None = None
 ) -> Clip:
     clip = Clip(name=file.name or "", size_bytes=file.size, uploaded_by=user, camera=camera, recorded_at=recorded_at)
+    try:
+        check_room(file.size)
+    except StorageError as error:
+        raise ValidationError({"file": str(error)}) from error
     # Outside the transaction, which on SQLite would hold up every other writer during a long copy.
     clip.file.save(clip.name, file, save=False)
     with transaction.atomic():
@@ -32,7 +38,10 @@ def add_clip(
 def retry_clip(clip: Clip) -> None:
     """Queue a failed or cancelled clip again, such as after a detector has been supplied."""
     failed = Clip.objects.filter(pk=clip.pk, state__in=[Clip.State.FAILED, Clip.State.CANCELLED])
-    if failed.update(state=Clip.State.QUEUED, problems=[], analysed_s=0, finished_at=None):
+    # Retention may have deleted an upload's file.
+    if (clip.file or clip.synthetic) and failed.update(
+        state=Clip.State.QUEUED, problems=[], analysed_s=0, finished_at=None
+    ):
         enqueue(WATCH_DEMO if clip.synthetic else ANALYSE_CLIP, clip.pk)
 
 
@@ -59,7 +68,7 @@ def remove_clip(clip: Clip) -> None:
     """Also stops its analysis, and removes its events, tracks and files."""
     cancel(WATCH_DEMO, [clip.pk])
     cancel(ANALYSE_CLIP, [clip.pk])
-    remove_events(clip)
+    remove_events(clip.events.all())
     # Read again: the demo's file may have arrived since the caller looked.
     row = Clip.objects.filter(pk=clip.pk)
     delete_file_on_commit(row.values_list("file", flat=True).first())

@@ -1,6 +1,7 @@
 """The engine's record of an event as JSON, so that a later job can cut its evidence and explain it."""
 
 from base64 import b64decode, b64encode
+from dataclasses import replace
 from typing import Any
 
 from cameras import trails
@@ -36,3 +37,17 @@ def from_json(data: Any) -> Event:
         ),
     }
     return Event(**(data | typed))
+
+
+def rebased(record: Event, origin_s: float) -> Event:
+    """With every time counted from `origin_s`."""
+    kept = (trails.rebased(trail, origin_s) for trail in record.trails)
+    return replace(
+        record,
+        alert_s=record.alert_s - origin_s,
+        start_s=record.start_s - origin_s,
+        anchor_s=record.anchor_s - origin_s,
+        end_s=record.end_s - origin_s,
+        trails=tuple(trail for trail in kept if len(trail.times_s)),
+        readings=tuple(replace(reading, time_s=reading.time_s - origin_s) for reading in record.readings),
+    )

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from cameras.kinds import WATCH_CAMERA
 from cameras.models import Camera, Clip, Likeness, Minute, Outage, Retention, TrackBatch
-from events import clips, services, storage
+from events import clips, services
 from events.models import Event, Finding, Review
 from jobs.services import cancel
 

@@ -51,7 +51,9 @@ def check_room(size_bytes: int) -> None:
 
 
 @contextmanager
-def attaching(finding: Finding, files: Mapping[str, tuple[str, bytes]], lease: Lease | None = None) -> Iterator[Finding]:
+def attaching(
+    finding: Finding, files: Mapping[str, tuple[str, bytes]], lease: Lease | None = None
+) -> Iterator[Finding]:
     """Store each field's (name's ending, content), then yield the row to be changed in the same write.
 
     The files go first and outside the transaction, in which a slow storage would hold up every alert.

@@ -7,7 +7,7 @@ from django.db.models import Count, Q
 from django.db.models.functions import Now
 
 from jobs.kinds import KINDS
-from jobs.models import Job, Queue, Worker
+from jobs.models import Job, Queue, Worker, WorkerQuerySet
 
 WORKER_START = timedelta(seconds=15)
 
@@ -21,8 +21,12 @@ class QueueState:
     unattended: bool  # Work is overdue and no worker is alive to take it.
 
 
+def workers() -> WorkerQuerySet:
+    return Worker.objects.alive().order_by("queue", "name")
+
+
 def queue_states() -> list[QueueState]:
-    workers = dict(Worker.objects.alive().values_list("queue").annotate(Count("id")))
+    alive_by_queue = dict(Worker.objects.alive().values_list("queue").annotate(Count("id")))
     leased = Q(leased_until__gt=Now())
     tallies = {
         "all": Count("id"),
@@ -32,7 +36,7 @@ def queue_states() -> list[QueueState]:
     states = []
     for queue in Queue:
         jobs = Job.objects.filter(kind__in=[name for name, kind in KINDS.items() if kind.queue == queue])
-        counts, alive = jobs.aggregate(**tallies), workers.get(queue, 0)
+        counts, alive = jobs.aggregate(**tallies), alive_by_queue.get(queue, 0)
         waiting = counts["all"] - counts["running"]
         states.append(QueueState(queue, alive, counts["running"], waiting, counts["overdue"] > 0 and not alive))
     return states

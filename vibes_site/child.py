@@ -11,6 +11,7 @@ import django
 
 SHORT_THREADS = 8
 GRACE_S = 5.0
+UPLOAD_NICENESS = 15
 
 
 def main(role: str) -> None:
@@ -25,9 +26,17 @@ def main(role: str) -> None:
         app.Beat(quiet=True).run()
         return
     queue = Queue(role)
+    name = f"{role}-{os.getpid()}@{socket.gethostname()}"
+    if queue == Queue.WATCH:
+        with present(name, queue):
+            _watch(name)
+        # Readers may still be inside FFmpeg, which does not survive the interpreter's shutdown.
+        os._exit(0)
+    if queue == Queue.CLIPS:
+        # Live cameras come before uploads.
+        os.nice(UPLOAD_NICENESS)
     # Neither pool forks, which CUDA and OpenVINO do not survive. Long work has a whole process, which can be killed.
     pool, concurrency = ("threads", SHORT_THREADS) if queue == Queue.SHORT else ("solo", 1)
-    name = f"{role}-{os.getpid()}@{socket.gethostname()}"
     worker = app.Worker(
         hostname=name,
         queues=[role],
@@ -41,6 +50,14 @@ def main(role: str) -> None:
     with present(name, queue):
         worker.start()
     sys.exit(worker.exitcode)
+
+
+def _watch(name: str) -> None:
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
+    from events.work.watching.station import Station
+
+    Station(name, stopping).run()
 
 
 def _follow_supervisor() -> None:

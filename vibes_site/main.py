@@ -14,6 +14,8 @@ Far-field incident detection for expressway cameras.
 commands:
   serve       Run the console, the API and their workers
   worker      Run workers alone, to add a machine to a cluster
+  scheduler   Run the scheduler alone, beside `serve --web-only`
+  doctor      Check the database, broker, storage, detector and VLM
   analyze     Find incidents in video files or detections, with no server
   evaluate    Measure detection against labelled clips
   prepare     Fetch and export the detector ahead of its first use

@@ -1,19 +1,20 @@
 """Run the engine over a clip, and store what it reports as it goes."""
 
 import time
+from contextlib import ExitStack
 from datetime import timedelta
-from functools import cache
 from pathlib import Path
 
-from django.conf import settings
 from django.db.models.functions import Now
 
 from cameras import trails
 from cameras.models import Clip, Track
 from events.clips import fail_clip
 from events.services import record_event, remove_events
+from events.storage import local_path
+from events.work.detector import configured_detector
 from inference.analysis import analyse_video
-from inference.detectors import Detector, load_detector
+from inference.detectors import Detector
 from inference.errors import DetectorUnavailableError, InputError
 from inference.records import Event, Progress, Report, Summary, Trail
 from inference.scene import Scene
@@ -24,6 +25,7 @@ from jobs.leases import Lease
 
 # The first load may download and export the model.
 DETECTOR_LOAD_LIMIT = timedelta(minutes=30)
+FETCH_LIMIT = timedelta(hours=2)
 WRITE_INTERVAL_S = 0.5
 
 give_up = fail_clip
@@ -31,12 +33,18 @@ give_up = fail_clip
 
 def run(lease: Lease) -> None:
     clip = Clip.objects.get(pk=lease.subject_id)
-    path = Path(clip.file.path)
+    with ExitStack() as stack:
+        with lease.waiting(FETCH_LIMIT):
+            path = stack.enter_context(local_path(clip.file))
+        _analyse(lease, clip, path)
+
+
+def _analyse(lease: Lease, clip: Clip, path: Path) -> None:
     try:
         # First, so that a file that is not video is refused without waiting for the detector.
         Video(path, clip.name)
         with lease.waiting(DETECTOR_LOAD_LIMIT):
-            detector = _detector(settings.DETECTOR)
+            detector = configured_detector()
         recorder = Recorder(lease, clip)
         recorder.begin(detector)
         # Each upload learns a scene of its own.
@@ -44,11 +52,6 @@ def run(lease: Lease) -> None:
             recorder.store(report)
     except (InputError, DetectorUnavailableError) as error:
         raise PermanentError(str(error)) from error
-
-
-@cache
-def _detector(name: str | None) -> Detector:
-    return load_detector(name, settings.MODELS_DIR)
 
 
 class Recorder:
@@ -65,7 +68,7 @@ class Recorder:
         with self._lease.fenced():
             # Incident numbers repeat from run to run only with the same detector.
             if self._clip.detector != detector.name:
-                remove_events(self._clip)
+                remove_events(self._clip.events.all())
             self._clip.tracks.all().delete()
             self._row.update(
                 state=Clip.State.ANALYSING,

@@ -5,12 +5,15 @@ from datetime import timedelta
 from functools import cache
 
 from events import records, services
+from events.kinds import EXPLAIN
 from events.models import Finding
+from events.storage import failing_as
 from events.vlm import vlm_settings
 from inference.reasoning import Reasoner, VlmSettings
 from inference.records import Verdict
 from jobs.errors import PermanentError, TransientError
 from jobs.leases import Lease
+from jobs.services import hasten
 
 # A backstop only: the client has timeouts of its own.
 ANSWER_LIMIT = timedelta(minutes=30)
@@ -21,8 +24,16 @@ def run(lease: Lease) -> None:
     if vlm is None:
         raise PermanentError("No VLM is connected to the worker that took this event.")
     finding = Finding.objects.get(pk=lease.subject_id)
-    with finding.storyboard.open() as storyboard, finding.comparison.open() as comparison, lease.waiting(ANSWER_LIMIT):
-        answer = _reasoner(vlm).explain(records.from_json(finding.framed), storyboard.read(), comparison.read())
+    if not finding.storyboard:
+        raise PermanentError("The evidence was deleted before the VLM saw it.")
+    with lease.waiting(ANSWER_LIMIT):
+        with (
+            failing_as("The evidence could not be read"),
+            finding.storyboard.open() as one,
+            finding.comparison.open() as other,
+        ):
+            images = one.read(), other.read()
+        answer = _reasoner(vlm).explain(records.from_json(finding.framed), *images)
     with lease.fenced(), services.changing(finding.pk) as finding:
         finding.verdict = answer.verdict.value
         finding.verdict_due = answer.retryable
@@ -33,6 +44,8 @@ def run(lease: Lease) -> None:
         finding.vlm_description = "" if answer.verdict == Verdict.UNVERIFIED else answer.description
     if answer.retryable:
         raise TransientError(answer.problem)
+    # The VLM answers, so those that found it down need wait no longer.
+    hasten(EXPLAIN)
 
 
 def give_up(finding_id: int, reason: str) -> None:

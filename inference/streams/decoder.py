@@ -69,6 +69,8 @@ class Decoder:
             asked_s = time.monotonic()
             if asked_s - max(decoded_s, self.shed_at_s) > UNDECODABLE_S:
                 raise StreamError("The stream's data cannot be decoded.")
+        if part.whole:
+            yield from self._decode(None)
 
     def _restart(self, stream: VideoStream) -> None:
         self.codec = stream.codec_context.name
@@ -90,16 +92,19 @@ class Decoder:
             self._needs_keyframe = False
         return not self._needs_keyframe
 
-    def _decode(self, packed: Packed) -> Iterator[LiveFrame]:
+    def _decode(self, packed: Packed | None) -> Iterator[LiveFrame]:
+        """With None, the pictures that the decoder still holds back."""
         assert self._context is not None
-        packet = av.Packet(packed.data)
-        packet.pts, packet.time_base = round(packed.time_s / _TICK), _TICK
+        packet = None
+        if packed:
+            packet = av.Packet(packed.data)
+            packet.pts, packet.time_base = round(packed.time_s / _TICK), _TICK
         try:
             pictures = self._context.decode(packet)
         except av.FFmpegError:
             return
         for picture in pictures:
-            time_s = packed.time_s if picture.pts is None else float(picture.pts * _TICK)
+            time_s = self._clock.latest_s if picture.pts is None else float(picture.pts * _TICK)
             if time_s <= self._last_s:
                 self._jump_s = self._last_s + 2 * float(_TICK)
                 continue

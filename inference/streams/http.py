@@ -71,7 +71,7 @@ class HttpSource:
                 with open_bytes(io.BytesIO(data), CLIP_FORMATS) as container:
                     self._clip_digest, self._clip_at_s = digest, time.monotonic()
                     self.patience_s = self._clip_patience_s
-                    yield Part(container, recorded=True)
+                    yield Part(container, recorded=True, whole=True)
             elif time.monotonic() - self._clip_at_s > self._clip_patience_s:
                 raise StreamError("The clip at the address is no longer being replaced.")
             if stopping.wait(CLIP_POLL_S):

@@ -1,5 +1,6 @@
 """RTSP and RTSPS, over TCP."""
 
+import errno
 import threading
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from urllib.parse import quote, urlsplit
 
 import av
 
-from inference.streams.source import OPEN_LIMIT_S, READ_LIMIT_S, Part
+from inference.streams.source import OPEN_LIMIT_S, READ_LIMIT_S, Part, StreamError
 from inference.video.container import MAX_PIXELS
 
 
@@ -35,12 +36,19 @@ class RtspSource:
             "fpsprobesize": "0",
             "tls_verify": str(int(self.verify_tls)),
         }
-        with av.open(
-            address.geturl(),
-            format="rtsp",
-            container_options=options,
-            options={"max_pixels": str(MAX_PIXELS)},
-            timeout=(OPEN_LIMIT_S, READ_LIMIT_S),
-            metadata_errors="replace",
-        ) as container:
+        try:
+            container = av.open(
+                address.geturl(),
+                format="rtsp",
+                container_options=options,
+                options={"max_pixels": str(MAX_PIXELS)},
+                timeout=(OPEN_LIMIT_S, READ_LIMIT_S),
+                metadata_errors="replace",
+            )
+        except av.FFmpegError as error:
+            # FFmpeg reports a failed handshake as a plain I/O error.
+            if address.scheme == "rtsps" and self.verify_tls and error.errno == errno.EIO:
+                raise StreamError("TLS failed. The camera's certificate may not be trusted.") from None
+            raise
+        with container:
             yield Part(container)

@@ -25,6 +25,7 @@ class Part:
     container: InputContainer
     recorded: bool = False
     continues: bool = False  # Its timestamps and pictures carry on from the part before.
+    whole: bool = False  # Nothing will carry on from it.
     stamped: bool = True  # Otherwise a picture's time is that of its arrival.
 
 

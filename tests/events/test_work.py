@@ -10,7 +10,8 @@ from hypothesis import given
 from PIL import Image
 
 from cameras.models import Camera, Clip, Track
-from events import changes, clips, records
+from events import clips, records
+from events.kinds import EXPLAIN
 from events.models import Event, Finding
 from events.services import record_event
 from events.work.analyse_clip import Recorder
@@ -18,6 +19,7 @@ from inference.records import Phase, Progress, Summary
 from jobs.leases import claim
 from jobs.models import Job
 from tests.support import mock_vlm as vlm
+from tests.support.api import logged
 from tests.support.events import events, make_event, make_trail
 from tests.support.jobs import pass_time, run_due_jobs
 from tests.support.videos import write_video
@@ -67,7 +69,7 @@ def test_the_alert_comes_first_and_the_verdict_follows(framed, connect):
     with vlm.mock_vlm() as server:
         connect(server)
         run_due_jobs()
-    assert [change["event"]["verdict"] for change in changes.after(0)] == ["unverified", "unverified", "confirmed"]
+    assert [change["event"]["verdict"] for change in logged(0)] == ["unverified"] * 2 + ["confirmed"] * 2
     assert "A red truck stands on the shoulder." in Event.objects.get().description
 
 
@@ -86,7 +88,9 @@ def test_a_vlm_that_was_down_is_asked_again(framed, connect, signed_in):
 def test_a_vlm_that_stays_down_leaves_the_event_unverified_with_the_reason(framed, connect):
     with vlm.mock_vlm(vlm.refusal(503, "Loading.")) as server:
         connect(server)
-        for _ in range(8):
+        run_due_jobs()
+        Job.objects.update(attempts=EXPLAIN.max_attempts - 2)
+        for _ in range(3):
             run_due_jobs()
             pass_time(60)
     finding = Finding.objects.get()
@@ -134,7 +138,7 @@ def test_the_engines_reports_are_stored_with_every_piece_of_a_track(user):
 def test_removing_a_clip_leaves_no_file_and_no_copy_in_the_log(clip, framed, settings):
     run_due_jobs()
     clips.remove_clip(clip)
-    assert [(change["kind"], change["event"]) for change in changes.after(0)] == [("removed", None)]
+    assert [(change["kind"], change["event"]) for change in logged(0)] == [("removed", None)]
     assert list(settings.MEDIA_ROOT.rglob("*.*")) == []
 
 

@@ -15,8 +15,10 @@ from pathlib import Path
 import httpx
 import psutil
 import pytest
+from platformdirs import user_cache_path
 
 PATIENCE_S = 300  # Only ends a test that would hang: nothing is timed.
+TOOLS = user_cache_path("vibes") / "test-tools" / "bin"  # Where .ci/run puts what Debian lacks.
 PASSWORD = "far-field-15px"
 
 
@@ -30,7 +32,7 @@ def wait_for(condition):
 
 
 def program(name, *other_folders):
-    path = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *map(str, other_folders)]))
+    path = shutil.which(name, path=os.pathsep.join([os.environ["PATH"], *map(str, other_folders), str(TOOLS)]))
     return path or pytest.skip(f"needs {name}")
 
 
@@ -110,11 +112,17 @@ def serve(*arguments, folder, **environment):
 @contextmanager
 def postgresql():
     """Yields the URL of a new, empty server."""
+    with postgresql_server() as server:
+        yield server.url
+
+
+@contextmanager
+def postgresql_server():
     debian_folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     initdb, postgres, isready = (program(name, *debian_folders) for name in ("initdb", "postgres", "pg_isready"))
     # PostgreSQL refuses to run as root.
     user = "nobody" if os.geteuid() == 0 else None
-    port = _free_port()
+    port = free_port()
     with tempfile.TemporaryDirectory(prefix="vibes-postgres-") as folder:
         if user:
             shutil.chown(folder, user)
@@ -122,27 +130,55 @@ def postgresql():
         options = ["--username=vibes", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]
         subprocess.run([initdb, *options, folder], check=True, **as_user)
         command = [postgres, "-D", folder, "-h", "127.0.0.1", "-p", port, "-k", "", "-F"]
-        with _server(command, [isready, "-h", "127.0.0.1", "-p", port, "-U", "vibes", "-d", "postgres"], **as_user):
-            yield f"postgres://vibes@127.0.0.1:{port}/postgres"
+        probe = [isready, "-h", "127.0.0.1", "-p", port, "-U", "vibes", "-d", "postgres"]
+        with Server(f"postgres://vibes@127.0.0.1:{port}/postgres", command, succeeds(probe), **as_user) as server:
+            yield server
 
 
 @contextmanager
 def redis():
-    port = _free_port()
-    command = [program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]
-    with _server(command, [program("redis-cli"), "-p", port, "ping"], stdout=subprocess.DEVNULL):
-        yield f"redis://127.0.0.1:{port}/0"
+    with redis_server() as server:
+        yield server.url
 
 
 @contextmanager
-def _server(command, probe, **options):
-    process = subprocess.Popen(command, **options)
-    try:
-        wait_for(lambda: process.poll() is not None or not subprocess.run(probe, capture_output=True).returncode)
-        assert process.poll() is None, f"{command[0]} did not start."
-        yield
-    finally:
-        _stop(process, signal.SIGINT)
+def redis_server():
+    port = free_port()
+    command = [program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]
+    probe = succeeds([program("redis-cli"), "-p", port, "ping"])
+    with Server(f"redis://127.0.0.1:{port}/0", command, probe, stdout=subprocess.DEVNULL) as server:
+        yield server
+
+
+class Server:
+    """A process that can be stopped and started again at the same `url`."""
+
+    def __init__(self, url, command, is_ready, stop_signal=signal.SIGINT, **options):
+        self.url, self._command, self._is_ready, self._options = url, command, is_ready, options
+        self._stop_signal = stop_signal
+
+    def start(self):
+        self.process = subprocess.Popen(self._command, **self._options)
+        wait_for(lambda: self.process.poll() is not None or self._is_ready())
+        assert self.process.poll() is None, f"{self._command[0]} did not start."
+        return self
+
+    def stop(self, *exception):
+        _stop(self.process, self._stop_signal)
+
+    __enter__, __exit__ = start, stop
+
+
+def succeeds(command):
+    return lambda: not subprocess.run(command, capture_output=True).returncode
+
+
+def listening(port):
+    def probe():
+        with socket.socket() as client:
+            return client.connect_ex(("127.0.0.1", int(port))) == 0
+
+    return probe
 
 
 def _stop(process, stop_signal):
@@ -152,6 +188,6 @@ def _stop(process, stop_signal):
             process.wait(PATIENCE_S)
 
 
-def _free_port():
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return str(listener.getsockname()[1])

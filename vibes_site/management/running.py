@@ -1,8 +1,10 @@
-"""What `serve` and `worker` share."""
+"""What `serve`, `worker` and `scheduler` share."""
 
 import signal
+import threading
 from argparse import ArgumentParser
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from django.core.management import CommandError
@@ -10,6 +12,7 @@ from django.db import OperationalError, connection
 
 from events.vlm import vlm_settings
 from jobs.models import Queue
+from vibes_site.supervisor import supervising
 
 
 def add_worker_arguments(parser: ArgumentParser) -> None:
@@ -20,6 +23,14 @@ def add_worker_arguments(parser: ArgumentParser) -> None:
         default=1,
         metavar="N",
         help="how many clips to analyse at a time on this machine (default: 1)",
+    )
+    parser.add_argument(
+        "--watch-workers",
+        type=int,
+        choices=range(65),
+        default=1,
+        metavar="N",
+        help="processes that watch cameras, each up to VIBES_CAMERAS_PER_WORKER (default: 1)",
     )
     parser.add_argument(
         "--queues",
@@ -34,7 +45,8 @@ def add_worker_arguments(parser: ArgumentParser) -> None:
 def worker_roles(options: Mapping[str, Any]) -> list[str]:
     """A queue's name for each process to start."""
     queues = [queue for queue in Queue.values if queue in options["queues"]]
-    return [queue for queue in queues for _ in range(options["clip_workers"] if queue == Queue.CLIPS else 1)]
+    counts = {Queue.CLIPS.value: options["clip_workers"], Queue.WATCH.value: options["watch_workers"]}
+    return [queue for queue in queues for _ in range(counts.get(queue, 1))]
 
 
 def check_settings() -> None:
@@ -47,6 +59,16 @@ def check_settings() -> None:
         connection.ensure_connection()
     except OperationalError as error:
         raise CommandError(f"Cannot open the database: {error}. Check DATABASE_URL and VIBES_DATA_DIR.") from error
+
+
+def supervise(roles: Sequence[str], announcement: str) -> None:
+    """Run those processes until Ctrl-C or SIGTERM."""
+    interrupt_on_sigterm()
+    check_settings()
+    connection.close()
+    with suppress(KeyboardInterrupt), supervising(roles):
+        print(announcement, flush=True)
+        threading.Event().wait()
 
 
 def interrupt_on_sigterm() -> None:

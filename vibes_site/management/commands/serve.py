@@ -24,6 +24,7 @@ class Command(BaseCommand):
         parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
         parser.add_argument("--port", type=int, default=8000, help="0 picks a free one (default: %(default)s)")
         parser.add_argument("--demo", action="store_true", help="add a synthetic camera with scripted incidents")
+        parser.add_argument("--web-only", action="store_true", help="run neither workers nor the scheduler")
         running.add_worker_arguments(parser)
 
     def handle(self, *args: Any, host: str, port: int, demo: bool, **options: Any) -> None:
@@ -49,7 +50,7 @@ class Command(BaseCommand):
                 ws_max_size=4096,
                 timeout_graceful_shutdown=3,
             )
-            with supervising(["beat", *running.worker_roles(options)]):
+            with supervising([] if options["web_only"] else ["beat", *running.worker_roles(options)]):
                 uvicorn.Server(config).run([listener])
 
     def _announce(self, local_url: str) -> None:
