@@ -20,6 +20,7 @@ commands:
   evaluate    Measure detection against labelled clips
   prepare     Fetch and export the detector ahead of its first use
   demo        Add or remove the synthetic demo camera
+  key         Make an API key
 
 `vibes COMMAND --help` lists a command's options.
 `vibes help` also lists Django's commands, such as changepassword."""

@@ -81,6 +81,7 @@ class CameraView(cameras.CameraView, Erasable):
         road_services.plan_contraflow(self.access, self.get_object(), **self.body(ContraflowSerializer))
         return self.answer(self.get_object())
 
+    @extend_schema(request=None)
     @contraflow.mapping.delete
     def end_contraflow(self, request: Request, pk: str) -> Response:
         road_services.end_contraflow(self.access, self.get_object())

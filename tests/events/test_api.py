@@ -1,11 +1,14 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
-from cameras.models import Clip
+from cameras.models import Camera, Clip
 from events.models import Finding
 from events.services import attach_evidence, record_event
 from inference.records import Category
 from jobs.models import Job
+from tests.support.api import report
 from tests.support.events import make_event
 
 
@@ -73,3 +76,15 @@ def test_a_bad_query_is_refused(signed_in, query):
 @pytest.mark.parametrize("path", ["api/v1/clips/x/", f"api/v1/events/{10**30}/", f"clips/{10**30}/", "?lane=x"])
 def test_what_does_not_exist_is_not_found(signed_in, path):
     assert signed_in.get(f"/{path}").status_code == 404
+
+
+@pytest.mark.parametrize("path", ["events/?search=stood&group=north", "cameras/", "changes/", "statistics/"])
+def test_the_number_of_queries_does_not_grow_with_the_rows(signed_in, path):
+    counts = []
+    for size in (1, 10):
+        for number in range(size):
+            report(Camera.objects.create(name=f"{size}-{number}", group="north"))
+        with CaptureQueriesContext(connection) as queries:
+            assert signed_in.get(f"/api/v1/{path}").status_code == 200
+        counts.append(len(queries))
+    assert counts[0] == counts[1]

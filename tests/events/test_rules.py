@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -62,5 +64,6 @@ def test_the_vlms_words_replace_the_measurement_only_when_it_agrees(verdict, see
 def test_fire_sounds_again_even_on_a_critical_event():
     after = rules.assess([finding(Category.COLLISION, Verdict.CONFIRMED, vlm_category=Category.FIRE)], FOOTAGE_S)
     assert after.category == Category.FIRE
-    assert rules.escalates(Category.COLLISION, Severity.CRITICAL, after)
+    before = replace(after, category=Category.COLLISION, severity=Severity.CRITICAL)
+    assert rules.escalates(before, after)
     assert not rules.escalates(Category.FIRE, Severity.CRITICAL, after)

@@ -1,11 +1,17 @@
 import json
+from datetime import timedelta
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from accounts import keys
+from accounts.access import SYSTEM
+from accounts.services import revoke_key
+from cameras.models import Camera
 from events import changes, consumers
 from events.services import record_event
+from tests.support.api import report
 from tests.support.events import make_event
 from tests.support.processes import PATIENCE_S
 
@@ -68,3 +74,29 @@ def test_signing_out_closes_an_open_socket_and_refuses_a_new_one(open_socket, si
 def test_a_page_of_another_origin_gets_no_socket(open_socket, origin):
     with pytest.raises(InvalidStatus, match="403"):
         open_socket(origin=origin)
+
+
+def test_a_key_hears_only_its_groups_until_it_is_revoked(site, sited_camera, monkeypatch):
+    monkeypatch.setattr(consumers, "HEARTBEAT_S", 0.05)
+    key, token = keys.issue(name="Map", camera_groups=["north"])
+    report(Camera.objects.create(name="Elsewhere", group="south"))
+    ours, url = report(sited_camera), f"{site.replace('http', 'ws')}/ws/events/?cursor=0"
+    with connect(url, additional_headers={"Authorization": f"Bearer {token}"}, proxy=None) as socket:
+        assert next_change(socket)["event_id"] == ours.pk
+        revoke_key(SYSTEM, key)
+        assert close_code(socket) == 4401
+
+
+def test_deactivating_a_user_closes_their_socket(open_socket, user, monkeypatch):
+    monkeypatch.setattr(consumers, "HEARTBEAT_S", 0.05)
+    with open_socket() as socket:
+        socket.recv(PATIENCE_S)
+        user.is_active = False
+        user.save()
+        assert close_code(socket) == 4401
+
+
+def test_an_expired_cursor_closes_the_socket(open_socket, sited_camera):
+    changes.expire(report(sited_camera).alert_at + timedelta(days=1))
+    with open_socket("?cursor=0") as socket:
+        assert close_code(socket) == 4410

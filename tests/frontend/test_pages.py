@@ -3,6 +3,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from cameras.models import Clip
 from frontend.templatetags.console import clock
+from tests.support.api import report
 from tests.support.jobs import pass_time
 
 
@@ -73,3 +74,9 @@ def test_a_redraw_after_signing_out_leads_to_the_sign_in_page(client, user):
 
 def test_times_in_a_clip_read_as_on_a_player():
     assert [clock(time_s) for time_s in (0, 59.9, 67, 3667)] == ["0:00", "0:59", "1:07", "1:01:07"]
+
+
+def test_a_live_event_shows_on_its_pages(signed_in, sited_camera):
+    event = report(sited_camera)
+    for path in ("/", f"/incidents/{event.pk}/"):
+        assert "A1 north" in signed_in.get(path).text

@@ -7,7 +7,7 @@ import pytest
 import uvicorn
 from django.core.files.base import ContentFile
 
-from cameras.models import Clip
+from cameras.models import Camera, Clip
 from tests.support.processes import PASSWORD, wait_for
 
 
@@ -43,3 +43,9 @@ def site(user):
         yield f"http://127.0.0.1:{listener.getsockname()[1]}"
         server.should_exit = True
         thread.join()
+
+
+@pytest.fixture
+def sited_camera(user):
+    place = {"road": "A1", "kilometre_post": 12.4, "latitude": 48.5, "longitude": -2.25}
+    return Camera.objects.create(name="A1 north", group="north", **place)
