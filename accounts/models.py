@@ -43,6 +43,9 @@ class User(Grant, AbstractUser):
             )
         ]
 
+    def __str__(self) -> str:
+        return self.username
+
 
 class ApiKey(Grant):
     name = models.CharField(max_length=100)

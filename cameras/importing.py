@@ -16,6 +16,7 @@ from accounts.models import Role, Scope
 from cameras import administration, services, sheets
 from cameras.models import Camera
 from inference.errors import InputError
+from inference.evaluation.spreadsheet import keyword
 
 HEADINGS = {
     "name": "name camera camera_name",
@@ -69,6 +70,8 @@ def import_cameras(access: Access, data: bytes, *, store: bool) -> Outcome:
         raise ValidationError({"file": "There is no row under the header."})
     mark, known = _decimal_mark(sheet), {camera.name: camera for camera in access.limit(Camera.objects.all(), "group")}
     first_rows: dict[str, int] = {}
+    existing = {camera.group for camera in known.values()}
+    groups = {_plain(group): group for group in existing}
     rows, writes = [], []
     for number, cells in sheet.rows:
         row, fields = Row(number), {}
@@ -81,6 +84,12 @@ def import_cameras(access: Access, data: bytes, *, store: bool) -> Outcome:
         name = fields.get("name", "")
         if name and first_rows.setdefault(name.casefold(), number) != number:
             row.errors["name"] = [f"Row {first_rows[name.casefold()]} has this name too."]
+        if group := fields.get("group"):
+            # Groups decide who sees a camera, so `North` and `north` must not quietly become two.
+            if (usual := groups.setdefault(_plain(group), group)) != group and group not in existing:
+                row.errors["group"] = [f"{group!r} is nearly the group {usual!r}. Spell them alike."]
+        if list(cells) == ["name"] and not row.errors:
+            row.errors["row"] = ["The row has a name and nothing else. If it is a remark, remove it."]
         _check(access, row, known.get(name) or Camera(), fields)
         writes.append((known.get(name), fields))
     stored = store and not any(row.errors for row in rows)
@@ -91,6 +100,10 @@ def import_cameras(access: Access, data: bytes, *, store: bool) -> Outcome:
                     administration.save_camera(access, camera, **fields)
             audit.record(access, "camera.import", rows=len(rows))
     return Outcome(stored, rows, sheet.ignored_columns)
+
+
+def _plain(text: str) -> str:
+    return keyword(unicodedata.normalize("NFKC", text))
 
 
 def _check(access: Access, row: Row, camera: Camera, fields: dict[str, Any]) -> None:
@@ -114,8 +127,10 @@ def _value(column: str, cell: Any, mark: str) -> Any:
     if column in NUMBERS:
         return _number(column, cell, mark) if isinstance(cell, str) else float(cell)
     text = str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
-    if "\n" in text:
-        raise ValueError("The cell holds a line break. In a CSV file, look for a quote that is not closed.")
+    if column != "password":
+        text = re.sub("[\u00a0\u202f\u3000]", " ", text)
+    if not text.isprintable():
+        raise ValueError("The cell holds a line break, a tab or a hidden character. In CSV, look for an open quote.")
     if column == "enabled":
         if text.lower() not in TRUTHS:
             raise ValueError(f"{text[:40]!r} is neither yes nor no.")

@@ -23,7 +23,10 @@ View = Callable[[HttpRequest], HttpResponse]
 MAX_FORM_BYTES = 10**6
 # What a multipart body adds around its file.
 MULTIPART_BYTES = 10**4
-POLICY = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'; object-src 'none'"
+POLICY = (
+    "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none';"
+    " object-src 'none'"
+)
 
 
 @dataclass
@@ -87,7 +90,7 @@ class OriginGuard:
 def content_security_policy(view: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = view(request)
-        response.setdefault("Content-Security-Policy", POLICY)
+        response["Content-Security-Policy"] = POLICY
         return response
 
     return middleware

@@ -14,7 +14,7 @@ def test_the_link_makes_one_administrator_and_then_dies(client, db):
     assert submit(client, link).url == "/"
     assert client.get("/").status_code == 200
     assert [submit(client, path, "second").status_code for path in (link, earlier_link)] == [410, 410]
-    assert User.objects.values_list("username", "is_superuser").get() == ("admin", True)
+    assert User.objects.values_list("username", "role").get() == ("admin", "administrator")
 
 
 def test_a_mistyped_or_old_link_makes_nobody(client, db, monkeypatch):

@@ -31,8 +31,10 @@ def workbook(*rows):
     "data",
     [
         PLAIN,
-        "\ufeffCameras\r\n\r\nName;Road;KM;Lat;Lon;Timezone;Group\r\n;;\r\nPont é ;A1;12,345;48,5;-2,25;europe/paris;north",
-        "Camera\tRoute\tChainage\tLatitude (WGS 84)\tLng\tTZ\tGroup\nPont é\tA1\tK12+345\t48.5° N\t2.25 W\tEurope/Paris\tnorth",
+        "\ufeffCameras\r\n\r\nName;Road;KM;Lat;Lon;Timezone;Group\r\n"
+        ";;\r\nPont é ;A1;12,345;48,5;-2,25;europe/paris;north",
+        "Camera\tRoute\tChainage\tLatitude (WGS 84)\tLng\tTZ\tGroup\n"
+        "Pont é\tA1\tK12+345\t48.5° N\t2.25 W\tEurope/Paris\tnorth",
         workbook(
             ["Title"], PLAIN.split("\n")[0].split(","), ["Pont é", "A1", 12.345, 48.5, -2.25, "Europe/Paris", "north"]
         ),
@@ -71,3 +73,8 @@ def test_a_cell_that_became_a_date_and_a_foreign_group_are_refused():
 )
 def test_a_file_that_cannot_be_read_says_why(data, cause):
     assert cause in send(data)["detail"]
+
+
+def test_a_remark_under_the_table_and_a_misspelt_group_become_no_cameras():
+    rows = send("name,group\nA\N{NO-BREAK SPACE}1,North\nB,north.\nExported on Monday\n")["rows"]
+    assert ([list(row["problems"]) for row in rows], rows[0]["camera"]["name"]) == ([[], ["group"], ["row"]], "A 1")

@@ -66,4 +66,4 @@ def test_fire_sounds_again_even_on_a_critical_event():
     assert after.category == Category.FIRE
     before = replace(after, category=Category.COLLISION, severity=Severity.CRITICAL)
     assert rules.escalates(before, after)
-    assert not rules.escalates(Category.FIRE, Severity.CRITICAL, after)
+    assert not rules.escalates(after, after)

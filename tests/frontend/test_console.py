@@ -70,3 +70,14 @@ def test_the_chosen_theme_is_kept_and_signing_out_works(console):
     expect(console.locator("body")).to_have_css("background-color", "rgb(15, 19, 24)")
     console.get_by_role("button", name="Sign out").click()
     expect(console.get_by_role("heading")).to_have_text("Sign in")
+
+
+def test_the_api_can_be_browsed_with_no_other_host(page, site, signed_in):
+    page.context.add_cookies(
+        [{"name": "vibes_session", "value": signed_in.cookies["vibes_session"].value, "url": site}]
+    )
+    page.goto(f"{site}/api/docs/")
+    page.locator('[data-path="/api/v1/health/"]').click()
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text("unwatched")
