@@ -14,7 +14,7 @@ from inference.errors import InputError
 
 HIDDEN = "***"
 # Up to the last @ before the path, or failing that the last of all: people paste passwords with / ? # unescaped.
-_PLAIN_HOST = re.compile(r"\w+://(\[[^\]]*\]|[^/?#:@]*)(:\d*)?([/?#]|$)")
+_PLAIN_HOST = re.compile(r"\w+://(\[[^\]]*\]|[^/?#:@]*)(:\d*)?([/?]|$)")
 _USER_INFO = re.compile(r"(\w+://)(?:([^/?#]*)@(?=[^/?#@]*(?:[/?]|$))|(.*)@)")
 # Some cameras take their password in the path, as in /user=admin_password=secret_channel=1.
 _IN_PATH = re.compile(r"((?:password|passwd|pwd|token)=)[^/&]+", re.IGNORECASE)

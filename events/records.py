@@ -44,10 +44,10 @@ def rebased(record: Event, origin_s: float) -> Event:
     kept = (trails.rebased(trail, origin_s) for trail in record.trails)
     return replace(
         record,
-        alert_s=record.alert_s - origin_s,
-        start_s=record.start_s - origin_s,
-        anchor_s=record.anchor_s - origin_s,
-        end_s=record.end_s - origin_s,
+        alert_s=float(record.alert_s) - origin_s,
+        start_s=float(record.start_s) - origin_s,
+        anchor_s=float(record.anchor_s) - origin_s,
+        end_s=float(record.end_s) - origin_s,
         trails=tuple(trail for trail in kept if len(trail.times_s)),
         readings=tuple(replace(reading, time_s=reading.time_s - origin_s) for reading in record.readings),
     )

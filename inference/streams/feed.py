@@ -91,7 +91,7 @@ def describe(error: Exception) -> str:
             return "The camera has no stream at that path."
         case av.ExitError() | httpx.TimeoutException() | TimeoutError():
             return "The camera sent nothing in time."
-        case av.InvalidDataError():
+        case av.InvalidDataError() | av.ArgumentError():
             return "The address does not give video in a supported format."
         case httpx.ConnectError() if "CERTIFICATE_VERIFY_FAILED" in str(error):
             return "The camera's TLS certificate is not trusted."

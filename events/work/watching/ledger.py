@@ -71,10 +71,10 @@ class Ledger:
         if known and known.inherited:
             # Its alert, times and evidence are stored already. Only its end is news.
             if record.phase is Phase.ENDED:
-                self._end(known, now - timedelta(seconds=frame.time_s - record.end_s))
+                self._end(known, now - timedelta(seconds=frame.time_s - float(record.end_s)))
             return
         if record.incident not in self._incidents:
-            origin_s = min(record.start_s, record.alert_s) - LEAD_S
+            origin_s = float(min(record.start_s, record.alert_s)) - LEAD_S
             origin_at = now - timedelta(seconds=frame.time_s - origin_s)
             self._incidents[record.incident] = _Incident(f"camera-{self._camera.pk}-{uuid4().hex}", origin_at, origin_s)
         incident = self._incidents[record.incident]
@@ -150,7 +150,7 @@ class Ledger:
         if record.phase is not Phase.OPENED and not event.exists():
             return
         finding = services.record_live_event(
-            self._camera, incident.key, incident.origin_at, record, (shape[1], shape[0])
+            self._camera, incident.key, record, incident.origin_at, (shape[1], shape[0])
         )
         if finding and record.phase is Phase.OPENED:
             expect_evidence(finding)
