@@ -29,6 +29,7 @@ QUERIES = (
     "events/?camera=7",
     "events/?group=G3",
     "events/?road=A12",
+    "events/?road=A13",
     "events/?category=wrong_way",
     "events/?category=fire",
     "events/?min_severity=4&verdict=confirmed",
@@ -132,7 +133,7 @@ def seed(cameras: int, events: int) -> None:
         )
         for _, definition in indexes:
             cursor.execute(definition)
-        cursor.execute("ANALYZE")
+        cursor.execute("VACUUM ANALYZE")
 
 
 def lists(cameras: int, events: int, folder: Path) -> bool:

@@ -84,10 +84,10 @@ def import_cameras(access: Access, data: bytes, *, store: bool) -> Outcome:
         name = fields.get("name", "")
         if name and first_rows.setdefault(name.casefold(), number) != number:
             row.errors["name"] = [f"Row {first_rows[name.casefold()]} has this name too."]
-        if group := fields.get("group"):
-            # Groups decide who sees a camera, so `North` and `north` must not quietly become two.
-            if (usual := groups.setdefault(_plain(group), group)) != group and group not in existing:
-                row.errors["group"] = [f"{group!r} is nearly the group {usual!r}. Spell them alike."]
+        group = fields.get("group", "")
+        # Groups decide who sees a camera, so `North` and `north` must not quietly become two.
+        if group and group not in existing and (usual := groups.setdefault(_plain(group), group)) != group:
+            row.errors["group"] = [f"{group!r} is nearly the group {usual!r}. Spell them alike."]
         if list(cells) == ["name"] and not row.errors:
             row.errors["row"] = ["The row has a name and nothing else. If it is a remark, remove it."]
         _check(access, row, known.get(name) or Camera(), fields)
@@ -129,7 +129,7 @@ def _value(column: str, cell: Any, mark: str) -> Any:
     text = str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
     if column != "password":
         text = re.sub("[\u00a0\u202f\u3000]", " ", text)
-    if not text.isprintable():
+    if re.search(r"[\x00-\x1f\x7f-\x9f]", text):
         raise ValueError("The cell holds a line break, a tab or a hidden character. In CSV, look for an open quote.")
     if column == "enabled":
         if text.lower() not in TRUTHS:

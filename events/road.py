@@ -34,13 +34,14 @@ class Road:
 
     @classmethod
     def of(cls, camera_id: int) -> Self:
-        # In a contraflow, a flow's usual name may be on the wrong carriageway.
-        named = not contraflow_holds(Camera.objects.get(pk=camera_id))
-        return cls(
-            list(Zone.objects.filter(camera=camera_id).order_by("id")),
-            list(Mute.objects.in_force().filter(camera=camera_id).select_related("zone").order_by("id")),
-            list(Carriageway.objects.filter(camera=camera_id)) if named else (),
-        )
+        camera = Camera.objects.get(pk=camera_id)
+        mutes = list(Mute.objects.in_force().filter(camera=camera).select_related("zone").order_by("id"))
+        if not contraflow_holds(camera):
+            return cls(list(camera.zones.order_by("id")), mutes, list(camera.carriageways.all()))
+        # A flow's usual name may now be on the wrong carriageway, and a scene learned afresh numbers its views afresh.
+        if camera.contraflow == Camera.RELEARN:
+            return cls(mutes=[mute for mute in mutes if mute.zone is None])
+        return cls(list(camera.zones.order_by("id")), mutes)
 
     def silencer(self, finding: Finding) -> str:
         """Why the finding stays out of the queue, or nothing."""

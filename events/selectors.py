@@ -14,8 +14,6 @@ from events.models import Event, Lane, Mute, State
 BATCH = 500
 LOOKUPS = {
     "camera": "camera__in",
-    "group": "camera__group__in",
-    "road": "camera__road__in",
     "clip": "clip",
     "source": "source__in",
     "category": "category__in",
@@ -31,9 +29,14 @@ LOOKUPS = {
 
 
 def matching(access: Access, filters: Mapping[str, Any]) -> QuerySet[Event]:
-    """Bare rows. `filters` has the names of `LOOKUPS`, and `search`."""
+    """Bare rows. `filters` has the names of `LOOKUPS`, `group`, `road` and `search`."""
     given = {LOOKUPS[name]: value for name, value in filters.items() if name in LOOKUPS and value not in ("", [])}
-    rows = access.limit(Event.objects.filter(**given))
+    rows = Event.objects.filter(**given)
+    of_camera = {f"{name}__in": filters[name] for name in ("group", "road") if filters.get(name)}
+    if of_camera or access.groups:
+        # Ids, not a join: where few cameras match, PostgreSQL would read every event in search of a full page.
+        cameras = access.limit(Camera.objects.filter(**of_camera), "group")
+        rows = rows.filter(camera__in=list(cameras.values_list("pk", flat=True)))
     if text := filters.get("search"):
         # Ids, not a subquery, so that PostgreSQL can combine the indexes.
         named = Camera.objects.filter(Q(name__icontains=text) | Q(road__icontains=text)).values_list("pk", flat=True)

@@ -6,7 +6,6 @@ from rest_framework import serializers
 from accounts.api.base import TimeField, VisibleField
 from cameras import selectors
 from cameras.models import Camera, Clip, Minute, Outage, SavedScene, State
-from inference.records import Trail
 
 
 class HealthSerializer(serializers.Serializer[selectors.Status]):
@@ -92,7 +91,7 @@ class SceneSerializer(serializers.ModelSerializer[SavedScene]):
         fields = ["view", "arrows", "saved_at"]
 
 
-class TrailSerializer(serializers.Serializer[Trail]):
+class TrailSerializer(serializers.Serializer[Any]):
     track = serializers.IntegerField(source="track_id")
     kind = serializers.CharField(source="kind.noun")
     times_s = serializers.ListField(child=serializers.FloatField())

@@ -14,7 +14,7 @@ class EventFilterSerializer(serializers.Serializer[None]):
     group = names()
     road = names()
     clip = IdField(required=False)
-    source = list_of(Source.choices)
+    source = list_of(Source.choices)  # type: ignore[assignment]
     category = list_of(choices(Category))
     min_severity = serializers.ChoiceField(choices(Severity), required=False)
     verdict = list_of(choices(Verdict))
@@ -31,7 +31,7 @@ class EventFilterSerializer(serializers.Serializer[None]):
 
 class FeedSerializer(serializers.Serializer[None]):
     unconfirmed = serializers.BooleanField(default=False, help_text="Also what is in the queue and not yet confirmed.")
-    source = list_of(Source.choices, help_text="`live` unless given.")
+    source = list_of(Source.choices, help_text="`live` unless given.")  # type: ignore[assignment]
     group = names()
     road = names()
 

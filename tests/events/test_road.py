@@ -88,3 +88,9 @@ def test_an_operator_plans_a_contraflow_in_which_names_are_withheld(sited_camera
 def test_a_zone_that_crosses_itself_is_refused(sited_camera):
     zone = {"camera": sited_camera.pk, "name": "Bow", "kind": "ignore", "points": [[0, 0], [1, 1], [1, 0], [0, 1]]}
     assert "cross itself" in keyed().post("/api/v1/zones/", zone, "application/json").json()["detail"]
+
+
+def test_zones_rest_while_a_view_is_learned_afresh(sited_camera):
+    draw(sited_camera, "ignore")
+    road_services.plan_contraflow(SYSTEM, sited_camera, "relearn", timezone.now() + timedelta(hours=8), "Resurfacing")
+    assert report(sited_camera).lane == "queue"
