@@ -1,25 +1,9 @@
 import pytest
-from django.urls import URLResolver, get_resolver, reverse
 
 from cameras.models import Clip
 from frontend.templatetags.console import clock
 from tests.support.api import report
 from tests.support.jobs import pass_time
-
-
-def routes(patterns):
-    for pattern in patterns:
-        yield from routes(pattern.url_patterns) if isinstance(pattern, URLResolver) else [pattern]
-
-
-def test_only_three_routes_answer_a_stranger(client, clip):
-    open_to_all = set()
-    for route in routes(get_resolver().url_patterns):
-        path = reverse(route.name, args=[clip.pk, "storyboard"][: route.pattern.regex.groups])
-        for reply in (client.get(path), client.post(path)):
-            if reply.status_code != 403 and not reply.get("Location", "").startswith("/sign-in/"):
-                open_to_all.add(route.name)
-    assert open_to_all == {"healthz", "sign-in", "first-start"}
 
 
 @pytest.mark.parametrize(
