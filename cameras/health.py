@@ -28,7 +28,8 @@ def report(camera_id: int, state: State, cause: str = "", *, since: datetime | N
     if health.state not in (State.UNWATCHED, State.DISABLED) and now - health.reported_at > SILENCE:
         # Nobody noticed the gap at the time, as when everything was down.
         _enter(health, State.UNWATCHED, NO_WORKER, health.reported_at)
-    _enter(health, state, cause or CAUSES.get(state, ""), since or now)
+    # A state from before a gap starts again now, or the gap would have no length.
+    _enter(health, state, cause or CAUSES.get(state, ""), min(since, now) if since and since > health.since else now)
     for name, value in readings.items():
         setattr(health, name, value)
     health.reported_at = now

@@ -6,6 +6,7 @@ import socket
 import sys
 import threading
 import time
+from importlib import import_module
 
 import django
 
@@ -17,6 +18,7 @@ UPLOAD_NICENESS = 15
 def main(role: str) -> None:
     threading.Thread(target=_follow_supervisor, name="supervisor watch", daemon=True).start()
     django.setup()
+    from jobs.kinds import KINDS
     from jobs.models import Queue
     from jobs.presence import present
     from vibes_site.celery import app, beat_schedule
@@ -35,6 +37,11 @@ def main(role: str) -> None:
     if queue == Queue.CLIPS:
         # Live cameras come before uploads.
         os.nice(UPLOAD_NICENESS)
+    else:
+        # Now, so that the first alert's explanation does not wait for imports.
+        for kind in KINDS.values():
+            if kind.queue == queue:
+                import_module(kind.module)
     # Neither pool forks, which CUDA and OpenVINO do not survive. Long work has a whole process, which can be killed.
     pool, concurrency = ("threads", SHORT_THREADS) if queue == Queue.SHORT else ("solo", 1)
     worker = app.Worker(

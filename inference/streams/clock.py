@@ -21,7 +21,8 @@ class StreamClock:
         self._offset_s: float | None = None  # Real time less ours, for a packet that comes with no delay.
         self._scale = self._suspected_scale = 1.0
         self._cut = True
-        self._open_window(0.0)
+        self._window_at_s = self._window_time_s = self._waited_s = 0.0
+        self._least_offset_s = inf
 
     def cut(self) -> None:
         """What follows is not a continuation."""
@@ -77,6 +78,6 @@ class StreamClock:
         self._open_window(now_s, self.latest_s)
         return rescaled
 
-    def _open_window(self, now_s: float, time_s: float = 0.0) -> None:
+    def _open_window(self, now_s: float, time_s: float) -> None:
         self._window_at_s, self._window_time_s = now_s, time_s
         self._waited_s, self._least_offset_s = 0.0, inf

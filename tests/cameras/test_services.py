@@ -92,7 +92,7 @@ def test_a_silent_watcher_reads_as_a_fault_and_leaves_one_gap(camera, noticed):
     assert (status(camera).state, status(camera).fault) == (State.UNWATCHED, True)
     for _ in range(2 * noticed):
         health.notice_silence()
-    health.report(camera.pk, State.FROZEN)
+    health.report(camera.pk, State.FROZEN, since=timezone.now() - timedelta(hours=1))
     frozen, gap = selectors.outages(camera)
     assert (gap.state, frozen.state, frozen.ended_at) == ("unwatched", "frozen", None)
     assert gap.ended_at - gap.started_at >= timedelta(seconds=60)

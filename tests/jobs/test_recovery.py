@@ -106,3 +106,11 @@ def test_a_queue_is_unattended_when_work_is_overdue_and_no_worker_lives(job):
         wait_for(lambda: queue_states()[-1].workers)
         assert not queue_states()[-1].unattended
     assert queue_states()[-1].unattended
+
+
+def test_of_jobs_that_wait_for_a_slot_the_most_urgent_is_woken(work, job):
+    for subject_id, priority in ((8, 1), (9, 4), (10, -1)):
+        enqueue(work.kind, subject_id, priority=priority)
+    take_messages()
+    runner.run(job)
+    assert take_messages() == [("short", Job.objects.get(subject_id=9).pk)]

@@ -1,5 +1,6 @@
 """Live cameras on real processes, which are killed, paused and restarted. The commands are those of docker/."""
 
+import json
 import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -7,11 +8,13 @@ from contextlib import ExitStack, closing
 
 import psycopg
 import pytest
+from websockets.sync.client import connect
 
+from events.work.watching.ledger import same_place
 from inference.synthetic import Road, Stop
 from tests.support import mock_vlm as vlm
-from tests.support.processes import postgresql_server, redis_server, serve, vibes, wait_for
-from tests.support.streams import PASSWORD, mediamtx, publisher, s3_server, with_login
+from tests.support.processes import PATIENCE_S, postgresql_server, redis_server, serve, vibes, wait_for
+from tests.support.streams import mediamtx, publisher, s3_server, with_login
 
 SEEING = ("watching", "learning", "reduced_coverage")
 
@@ -19,8 +22,8 @@ SEEING = ("watching", "learning", "reduced_coverage")
 class Site:
     """One camera, seen through the database that its processes write."""
 
-    def __init__(self, connect, folder, environment):
-        self._connect, self.folder, self.environment = connect, folder, environment
+    def __init__(self, open_database, folder, environment):
+        self._connect, self.folder, self.environment = open_database, folder, environment
 
     def add_camera(self, url):
         code = f"from cameras.services import add_camera; add_camera(name='A7', url={with_login(url)!r})"
@@ -69,21 +72,50 @@ def video(tmp_path_factory):
     return path
 
 
-def test_nothing_is_lost_or_doubled_whatever_fails(video, tmp_path_factory, yolo_weights):
-    """Both sizes go side by side, since they mostly wait for leases to run out."""
+@pytest.fixture(scope="module")
+def outcomes(request, tmp_path_factory, shared, yolo_weights):
+    """The selected scenarios go side by side, since they mostly wait for real time to pass."""
+    chosen = [item.callspec.params["scenario"] for item in request.session.items if item.path == request.path]
+    real = shared / "data" / "footage" / "hwy_sichuan_shoulder_stop_far.mp4"
+    video = None if chosen == [real_clip] else request.getfixturevalue("video")
     with mediamtx(tmp_path_factory.mktemp("mediamtx")) as server, ThreadPoolExecutor() as pool:
 
         def run(scenario, folder):
+            url, environment = (
+                f"{server.url}/{folder.name}",
+                {"VIBES_DETECTOR": yolo_weights, "VIBES_LOG_FORMAT": "json"},
+            )
             with ExitStack() as stack:
-                camera = stack.enter_context(publisher(video, f"{server.url}/{folder.name}", "-stream_loop", "-1"))
-                scenario(stack, camera, folder, {"VIBES_DETECTOR": yolo_weights, "VIBES_LOG_FORMAT": "json"})
-            logs = "".join(log.read_text() for log in folder.glob("*.log"))
-            assert PASSWORD not in logs
-            assert "w0rd" not in logs
+                if scenario is real_clip:
+                    real_clip(stack, real, url, folder, environment)
+                else:
+                    scenario(
+                        stack, stack.enter_context(publisher(video, url, "-stream_loop", "-1")), folder, environment
+                    )
+            return "".join(log.read_text() for log in folder.glob("*.log"))
 
-        folders = {scenario: tmp_path_factory.mktemp(scenario.__name__) for scenario in (cluster, embedded)}
-        for outcome in [pool.submit(run, *pair) for pair in folders.items()]:
-            outcome.result()
+        yield {scenario: pool.submit(run, scenario, tmp_path_factory.mktemp(scenario.__name__)) for scenario in chosen}
+
+
+def real_clip(stack, path, url, folder, environment):
+    """Over RTSP it gives the file's incident, which reaches a websocket."""
+    site = Site(lambda: sqlite3.connect(folder / "data" / "vibes.sqlite3", timeout=60), folder, environment)
+    with vibes("analyze", "--jsonl", str(path), folder=folder, **environment) as command:
+        assert command.process.wait() == 0
+    (expected,) = [json.loads(line) for line in command.output.splitlines() if line.startswith('{"type": "event"')]
+    server = stack.enter_context(serve("--queues", "watch", folder=folder, **environment))
+    cookie = {"Cookie": f"vibes_session={stack.enter_context(server.administrator()).cookies['vibes_session']}"}
+    address = f"{server.url.replace('http', 'ws')}/ws/events/"
+    socket = stack.enter_context(connect(address, origin=server.url, additional_headers=cookie, proxy=None))
+    site.add_camera(url)
+    wait_for(lambda: site.rows("SELECT 1 FROM cameras_health WHERE state = 'offline'"))
+    stack.enter_context(publisher(path, url))
+    deadline_s = time.monotonic() + PATIENCE_S
+    while (message := json.loads(socket.recv(deadline_s - time.monotonic())))["type"] != "change":
+        pass
+    assert (message["kind"], message["event"]["category"]) == ("opened", expected["category"])
+    ((box,),) = site.rows("SELECT box FROM events_finding")
+    assert same_place(json.loads(box), expected["box"])
 
 
 def cluster(stack, camera, folder, environment):
@@ -173,3 +205,8 @@ def embedded(stack, camera, folder, environment):
     assert site.rows("SELECT cause FROM cameras_outage WHERE ended_at IS NULL") == [("Its worker was stopped.",)]
     assert site.rows("SELECT count(*) FROM cameras_savedscene") == [(1,)]
     assert site.rows("SELECT sum(vehicles) FROM cameras_minute")[0][0] > 0
+
+
+@pytest.mark.parametrize("scenario", [cluster, embedded, real_clip])
+def test_nothing_is_lost_or_doubled_and_no_password_is_logged(outcomes, scenario):
+    assert "w0rd" not in outcomes[scenario].result()

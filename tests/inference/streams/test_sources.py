@@ -151,6 +151,17 @@ def test_a_refreshed_clip_is_played_once_and_a_stale_one_is_a_fault(tmp_path, mo
     assert [index for index, frame in enumerate(frames) if frame.after_jump] == [0, 20]
 
 
+def test_a_consumer_that_falls_behind_gets_the_newest_frame_and_still_learns_of_a_jump(tmp_path, monkeypatch):
+    monkeypatch.setattr("inference.streams.feed.LATE_S", -600)
+    with (
+        web_server({"/a.mp4": write_video(tmp_path / "a.mp4", 12).read_bytes()}) as site,
+        web(f"{site.url}/a.mp4") as feed,
+    ):
+        wait_for(lambda: len(site.requests) > 1)
+        frame = feed.take(0)
+    assert (number_of(frame), frame.after_jump, feed.skipped) == (11, True, 11)
+
+
 @pytest.mark.parametrize(
     ("page", "problem"),
     [
