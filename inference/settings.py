@@ -61,6 +61,7 @@ class Settings:
     recent_s: float = 1.2
     neighbour_scales: float = 6.0
     moving_scales_s: float = 0.2  # The paper's method takes slower neighbours to be standing.
+    manoeuvre_px: float = 11.0  # A smaller box shows a stop or a direction, but not how it is driven.
     pace_resolution: float = 0.2  # Where a step's pace is more uncertain than this, speed is not judged.
 
     # The scene.
@@ -77,17 +78,19 @@ class Settings:
 
     # The smallest effects, at normal sensitivity.
     swerve_m: float = 2.4  # Sideways within `recent_s`. A lane change covers half of that.
+    widest_swerve_m: float = 8.0  # More than tyres allow, so the track has jumped to another vehicle.
     braking_m_s2: float = 3.0  # The mean over `braking_s`,
     braking_s: float = 2.4
     braked_share: float = 0.55  # which ends below this share of the speed before.
-    speeding_excess: float = 0.45  # Over the speed that 80% of the last cars kept under,
+    speeding_excess: float = 0.42  # Over the speed that 80% of the last cars kept under,
     speeding_s: float = 1.8  # for this long.
     wrong_way_m: float = 10.0
     wrong_way_s: float = 1.4
     one_way_share: float = 0.85  # A place is one-way when this much of its traffic goes one way,
     one_way_examples: int = 5  # and at least this many vehicles did.
-    impact_m_s: float = 4.2  # A change of velocity within about a second,
+    impact_m_s: float = 4.0  # A change of velocity within about a second,
     impact_share: float = 0.5  # which is also this share of the speed.
+    halt_factor: float = 2.2  # With nothing seen to hit, the change must be this many times as large, and end at rest.
     contact_speed_m_s: float = 3.5  # Vehicles that touch more gently are passing each other.
     wreck_s: float = 20.0  # For this long after a collision, its vehicles need hardly stand to have stopped.
     pedestrian_s: float = 1.5

@@ -16,8 +16,9 @@ from inference.records import Category
 from inference.scene.ground import CAR_SCALE_M
 from inference.settings import Settings
 
-_BEFORE, _AFTER = slice(-7, -4), slice(-2, None)
-_CONTACT_S = 1.7
+_BEFORE, _AFTER = slice(-7, -5), slice(-2, None)
+_AT_SPEED, _AT_REST = slice(-10, -8), slice(-4, None)
+_CONTACT_S = 2.5
 _CROSSING_SINE = 0.55
 
 
@@ -39,51 +40,76 @@ class Impacts:
         """Which vehicles were in a collision lately, and a trigger for each that is in one now."""
         settings, sightings, now_s = self._settings, traffic.sightings, traffic.sightings.time_s
         self._note_contacts(traffic)
-        before, before_s = traffic.moves.mean_velocity(_BEFORE)
-        after, after_s = traffic.moves.mean_velocity(_AFTER)
-        changes = np.abs(after - before)
-        least = settings.least(Category.COLLISION)
-        jolted = (changes > least) & (np.minimum(before_s, after_s) > 0.8 * settings.step_s)
-        triggers = []
-        if jolted.any():
-            errors = 2 * traffic.jitter_px[:, -1] * np.abs(traffic.moves.down[:, -1]) / np.maximum(after_s, 0.1)
-            fastest = np.maximum(np.abs(before), np.abs(after))
-            scores = changes / np.maximum(
-                np.maximum(least, settings.boundary_z * errors), settings.impact_share * fastest
-            )
-            for row in np.flatnonzero(jolted & (scores > 1) & self._followed(traffic)):
-                if trigger := self._explain(traffic, row, scores[row], before[row], after[row]):
-                    triggers.append(trigger)
+        triggers = self._deflected(traffic) + self._halted(traffic)
         self._wrecks = [wreck for wreck in self._wrecks if now_s - wreck.until_s < settings.wreck_s] + triggers
         involved = [track_id for wreck in self._wrecks for track_id in (wreck.track_id, *wreck.partners)]
-        return np.isin(sightings.ids, involved) if involved else np.zeros(len(changes), bool), triggers
+        return np.isin(sightings.ids, involved) if involved else np.zeros(len(sightings.ids), bool), triggers
 
-    def _followed(self, traffic: Traffic) -> Bools:
+    def _followed(self, traffic: Traffic, steps: int) -> Bools:
         """Whether the detector has seen the whole vehicle since the jolt, so that the box is still on one."""
-        sightings, steps = traffic.sightings, traffic.steps
+        sightings = traffic.sightings
         sizes = geometry.scales(sightings.boxes) / traffic.car_scales_px
         return (
             traffic.vehicles
-            & (steps.detections[:, -3:].sum(axis=1) >= 2)
+            & (traffic.steps.detections[:, -steps:].sum(axis=1) >= 2)
             & (sightings.confidences > self._settings.starting_score)
             & (sizes > 0.5)
             & (traffic.car_scales_px > self._settings.faint_px)
-            & traffic.moves.whole[:, -1]
-            & traffic.moves.whole[:, _BEFORE].any(axis=1)
         )
 
-    def _explain(self, traffic: Traffic, row: int, score: float, before: complex, after: complex) -> Trigger | None:
-        contact = self._contacts.get(int(traffic.sightings.ids[row]))
-        if contact is not None and contact.crossing:
-            reading = f"and a {contact.noun} met on crossing courses, and its motion changed abruptly"
-        elif abs(before - after) > 2 * self._settings.least(Category.COLLISION) and abs(after) < 0.25 * abs(before):
-            reading = "came to a sudden halt from speed" + (
-                f" against a {contact.noun}" if contact else ", as against a barrier"
-            )
-        else:
-            return None
-        trigger = traffic.trigger(Category.COLLISION, row, score, 1.2, reading)
-        return replace(trigger, partners=(contact.partner,)) if contact else trigger
+    def _deflected(self, traffic: Traffic) -> list[Trigger]:
+        """Vehicles that were stopped or thrown aside just after another crossed their path."""
+        triggers, least = [], self._settings.least(Category.COLLISION)
+        for track_id, contact in self._contacts.items():
+            rows = np.flatnonzero(traffic.sightings.ids == track_id) if contact.crossing else ()
+            for row in rows:
+                before, after, change = self._jolt(traffic, row, _BEFORE, _AFTER)
+                cornering = 0.7 * abs(before) < abs(after) < 1.4 * abs(before) and change < 2 * least
+                score = change / max(least, self._settings.impact_share * max(abs(before), abs(after)))
+                if score > 1 and not cornering and self._followed(traffic, 3)[row]:
+                    reading = f"was stopped or thrown aside as a {contact.noun} crossed its path"
+                    triggers.append(
+                        replace(
+                            traffic.trigger(Category.COLLISION, row, score, 1.5, reading), partners=(contact.partner,)
+                        )
+                    )
+        return triggers
+
+    def _halted(self, traffic: Traffic) -> list[Trigger]:
+        """Vehicles that lost all their speed faster than brakes allow, and have stood since."""
+        settings, speeds = self._settings, np.abs(traffic.moves.velocities)
+        least = settings.halt_factor * settings.least(Category.COLLISION)
+        halted = speeds[:, _AT_SPEED].min(axis=1) - speeds[:, _AT_REST].max(axis=1) > least
+        if not halted.any():
+            return []
+        # A box that slides off its vehicle stalls with one edge only, while its middle travels on.
+        centres = geometry.as_vectors(geometry.to_centred(traffic.steps.boxes[:, _AT_REST]))
+        paths = traffic.steps.paths[:, _AT_REST]
+        slips_px = np.abs((centres[:, -1] - centres[:, 0]) - (paths[:, -1] - paths[:, 0]))
+        halted &= slips_px < 0.25 * traffic.moves.scales_px[:, -1]
+        halted &= self._followed(traffic, 7) & (traffic.car_scales_px > settings.legible_px)
+        # Two vehicles that collide slide on together.
+        pushing = np.isin(traffic.sightings.ids, list(self._contacts)) * 0.3 * speeds[:, _AT_SPEED].min(axis=1)
+        halted &= speeds[:, _AT_REST].max(axis=1) < np.maximum(2.5 * settings.walking_speed_m_s, pushing)
+        triggers = []
+        for row in np.flatnonzero(halted):
+            if (score := self._jolt(traffic, row, _AT_SPEED, _AT_REST)[2] / least) > 1:
+                contact = self._contacts.get(int(traffic.sightings.ids[row]))
+                reading = "was stopped short from speed" + (
+                    f" against a {contact.noun}" if contact else ", as against a barrier"
+                )
+                trigger = traffic.trigger(Category.COLLISION, row, score, 2.4, reading)
+                triggers.append(replace(trigger, partners=(contact.partner,)) if contact else trigger)
+        return triggers
+
+    def _jolt(self, traffic: Traffic, row: int, before: slice, after: slice) -> tuple[complex, complex, float]:
+        """The mean velocities, and the least change between them. A box that jumps spoils one move, not all."""
+        velocities, whole = traffic.moves.velocities[row], traffic.moves.whole[row]
+        change = np.abs(velocities[before, None] - velocities[after]).min()
+        error = traffic.jitter_px[row, -1] * abs(traffic.moves.down[row, -1]) / self._settings.step_s
+        measured = traffic.moves.valid[row, before].all() and whole[before].any() and whole[after].all()
+        measured &= change > self._settings.boundary_z * error
+        return velocities[before].mean(), velocities[after].mean(), float(change) if measured else 0.0
 
     def _note_contacts(self, traffic: Traffic) -> None:
         """Boxes overlap whenever one vehicle hides another. In contact, they also stand on the same ground."""
@@ -109,6 +135,13 @@ class Impacts:
         crossing &= (
             np.minimum(np.abs(velocity[first]), np.abs(velocity[second])) > 0.5 * self._settings.walking_speed_m_s
         )
+        # Boxes that slide off a truck move every way. Two courses that cross do so for more than one step.
+        headings = geometry.unit(traffic.moves.velocities[:, -4:])
+        steady = np.abs(headings.sum(axis=1)) > np.maximum(0.75 * traffic.moves.valid[:, -4:].sum(axis=1), 0.5)
+        # Where all traffic is known to go one way, it takes more: both must have been driving, as whole vehicles.
+        one_way = traffic.mature & (traffic.usual_px_s != 0) & (traffic.usual.share > self._settings.one_way_share)
+        steady &= ~one_way | (traffic.arrived & traffic.keeps_shape(5))
+        crossing &= steady[first] & steady[second]
         for row, other, across in zip(first[met], second[met], crossing[met].tolist(), strict=True):
             earlier = self._contacts.get(int(sightings.ids[row]))
             if across or earlier is None or not earlier.crossing:

@@ -39,6 +39,7 @@ class Manoeuvres:
         ready = traffic.vehicles & moves.whole[:, -1] & (usual_speeds[:, -1] > settings.open_road_speed_m_s)
         # A blob's outline comes and goes with shadows and neighbours.
         ready &= traffic.steps.detections.sum(axis=1) >= 3
+        ready &= moves.scales_px[:, -1] > np.maximum(settings.manoeuvre_px, 0.5 * traffic.car_scales_px)
         if not traffic.trusted or not ready.any():
             return []
         # Having crossed the median, a vehicle still runs along the road, if against its flow.
@@ -127,8 +128,10 @@ class Manoeuvres:
             (known[:, self._recent].all(axis=1) | (known[:, self._recent].sum(axis=1) >= 3))
             & (recent.max(axis=1) * self._settings.step_s < 0.7 * np.abs(drift_m))
             & (wander.count >= 2)
+            & (traffic.usual.vehicles >= self._settings.one_way_examples)
             & (np.sqrt(wander.mean**2 + wander.variance) * self._settings.recent_s < 0.35 * np.abs(drift_m))
             & (np.abs(traffic.velocity) > self._settings.open_road_speed_m_s)
+            & (np.abs(drift_m) < self._settings.widest_swerve_m)
             & traffic.keeps_shape(6)
         )
 
@@ -145,10 +148,11 @@ class Manoeuvres:
             & (traffic.steps.frames[:, -3:] > 0).all(axis=1)
             & (later.mean < self._settings.braked_share * np.minimum(earlier.mean, 1.1))
             & (later.mean > -0.1)
+            & ((paces * self._later).max(axis=1) < 0.6 * earlier.mean)
             & (np.abs(between.mean - (earlier.mean + later.mean) / 2) < 0.35 * drop)
             & (np.maximum(earlier.variance, later.variance) < (0.4 * drop) ** 2)
             & (drop > 0.4)
-            & traffic.keeps_shape(11, 0.25)
+            & traffic.keeps_shape(11, np.minimum(0.1 + 2.2 / traffic.moves.scales_px[:, -1], 0.25))
         )
 
     def _sustained(self, traffic: Traffic, paces: Floats, paced: Bools) -> Bools:

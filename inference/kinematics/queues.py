@@ -49,6 +49,7 @@ class Queues:
             np.abs(traffic.points[:, None] - traffic.points)
             < settings.queue_reach_scales * traffic.car_scales_px[:, None]
         )
+        near &= np.abs(np.log(traffic.car_scales_px[:, None] / traffic.car_scales_px)) < np.log(2)
         around = near & (same_way | ~on_road | ~on_road[:, None]) & counted
         slow_around = (around & slow).sum(axis=1)
         crowded = (

@@ -58,6 +58,10 @@ class Standstill:
         crawling = ((speeds > 0.08 * reference) & (speeds < 0.5 * reference)).all(axis=1) & traffic.arrived
         if crawling.any():
             crawling &= np.abs(traffic.moves.velocities[:, -4:].sum(axis=1)) > 0.8 * speeds.sum(axis=1)
+            along = (traffic.velocity * geometry.unit(traffic.usual.velocity).conj()).real > 0.85 * np.abs(
+                traffic.velocity
+            )
+            crawling &= along & (traffic.usual.distance < self._settings.parked_reach_scales)
             self._slowing.extend((traffic.sightings.time_s, point) for point in traffic.points[crawling].tolist())
 
     def _slowed(self, traffic: Traffic) -> Bools:

@@ -52,7 +52,7 @@ class Traffic:
     usual_before: Vectors
     reference_speed: Floats
 
-    def keeps_shape(self, moves: int, tolerance: float = 0.3) -> Bools:
+    def keeps_shape(self, moves: int, tolerance: float | Floats = 0.3) -> Bools:
         """Whether each box kept its size on the ground, and its proportions, over its last moves."""
         valid, scales_px = self.moves.valid[:, -moves:], self.moves.scales_px[:, -moves:]
         sides = np.maximum(self.steps.boxes[:, -moves:, 2:] - self.steps.boxes[:, -moves:, :2], 1)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from inference import boxes as geometry
-from inference.detections import Kind
+from inference.detections import Floats, Kind
 from inference.detectors import Detector
 from inference.perception.attention import SEEN_SCALE_PX, Attention
 from inference.perception.blobs import match_blobs, new_vehicles
@@ -22,6 +22,7 @@ from inference.tracking import Sightings, Tracker
 from inference.video import Frame
 
 _ENOUGH_CARS = 60
+_GLANCE_S = 0.15  # Between looks at blobs that no track explains.
 
 
 class Fusion:
@@ -40,7 +41,7 @@ class Fusion:
         self._sizes = CarSizes(self._size_px)
         self._tracker, self._flow, self._lost = Tracker(settings, ids), Flow(), LostVehicles()
         self._before, self._shift_px = pyramid, self.view.shift_px
-        self._frames = 0
+        self._frames, self._glanced_s = 0, time_s
         attention.forget()
 
     def repeats(self, pyramid: Pyramid) -> bool:
@@ -70,7 +71,7 @@ class Fusion:
         blobs = self.view.blobs(pyramid, self._sizes.plane)
         self._carry(pyramid)
         unexplained = match_blobs(tracker, blobs, self._sizes.plane)
-        self._look(frame)
+        self._look(frame, unexplained)
         if len(unexplained):
             tracker.start(new_vehicles(tracker, unexplained, foreground, self._sizes))
             self._lost.bequeath(tracker, self._sizes.plane)
@@ -95,10 +96,15 @@ class Fusion:
         excess, most = plane.sizes_cars(boxes) / plane.sizes_cars(tracks["drawn"]), 1.35 if self._sizes.known else 3
         self._tracker.carry(found, geometry.grown(boxes, (np.clip(excess, 1 / most, most) / excess - 1)[:, None] / 2))
 
-    def _look(self, frame: Frame) -> None:
+    def _look(self, frame: Frame, unexplained: Floats) -> None:
         tracker, plane = self._tracker, self._sizes.plane
         boxes = geometry.to_corners(tracker.tracks["box"])
         wanted = boxes[doubtful(tracker, plane, self._size_px)]
+        if len(unexplained) and frame.time_s - self._glanced_s > _GLANCE_S:
+            large = (plane.sizes_cars(unexplained) > 0.8) & (geometry.scales(unexplained) > 1.5 * SEEN_SCALE_PX)
+            large &= ~geometry.at_edge(unexplained, self._size_px)
+            if large.any():
+                wanted, self._glanced_s = np.concatenate([wanted, unexplained[large][:1]]), frame.time_s
         if len(wanted):
             # A box may be only a part of its vehicle.
             wanted = geometry.grown(wanted, np.maximum(0.4 / plane.sizes_cars(wanted) - 0.5, 0)[:, None])

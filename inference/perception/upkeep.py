@@ -56,17 +56,19 @@ def spurious(tracker: Tracker, foreground: Foreground, plane: GroundPlane, size_
     gone |= (tracks["box"][:, 2:].min(axis=1) < 3) | ((tracks["detections"] == 0) & ((sizes < 0.15) | (sizes > 8)))
 
     # A vehicle that was there from the start is part of the background, so there the detector's word is enough.
-    travelled, resting = tracks["travelled"], tracker.at_rest()
+    travelled, standing = tracks["travelled"], now_s - tracks["moved_s"] > 0.5
     vouched = (tracks["detected_s"] >= tracks["missed_s"]) & (tracks["detections"] > 0) & ~travelled
     vouched |= now_s - tracks["detected_s"] < np.where(travelled, 0.05, 2.5)
     checked = np.flatnonzero(seen & ~vouched)
-    empty = foreground.fills(boxes[checked]) < 0.12
-    idle = (now_s - tracks["moved_s"][checked] > 0.5) & ~empty & (now_s - tracks["detected_s"][checked] > 1.5)
-    empty[idle] = foreground.ghosts(boxes[checked[idle]]) | ~foreground.settled(boxes[checked[idle]])
-    tracks["backed_s"][seen & vouched] = tracks["backed_s"][checked[~empty]] = now_s
-    baseless = seen & (
-        now_s - tracks["backed_s"] > np.where(travelled & resting & (now_s - tracks["born_s"] > 3), 1.2, 0.35)
-    )
+    empty = foreground.fills(boxes[checked]) < np.where(standing[checked], 0.2, 0.12)
+    idle = standing[checked] & ~empty & (now_s - tracks["detected_s"][checked] > 1.5)
+    if idle.any():
+        empty[idle] = foreground.ghosts(boxes[checked[idle]]) | ~foreground.settled(boxes[checked[idle]])
+    # Passing traffic fills an empty box now and then, so doubt grows faster than it fades.
+    doubts = tracks["doubt"]
+    doubts[seen] = np.maximum(doubts[seen] - 0.5, 0)
+    doubts[checked[empty]] += 1.5
+    baseless = doubts > np.where(travelled & standing & (now_s - tracks["born_s"] > 3), 12, 3.5)
     never_moved = (tracks["detections"] == 0) & ~travelled & (~seen | (now_s - tracks["moved_s"] > 2.0))
     foreground.absorb(boxes[never_moved & seen])
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from inference.boxes import unit
 from inference.detections import Bools, Floats, Image, Ints, Vectors
-from inference.records import Site
+from inference.records import Flow, Site
 from inference.scene.carriageways import Arrow, flows_of
 from inference.scene.flow import SAMPLE, Samples, Usual
 from inference.scene.ground import GroundPlane
@@ -144,6 +144,20 @@ class Scene:
         vehicles = track_ids + self._first_vehicle
         self._unchecked = self._unchecked[~np.isin(self._unchecked["vehicle"], vehicles)]
         self.views[-1].digest(without=vehicles)
+
+    def reverse(self, flow: Flow) -> None:
+        """Turn one carriageway's direction round, as for a planned contraflow."""
+        view = self.views[-1]
+        view.digest()
+        named = flows_of(view.field.headings[:-1], view.field.headings)
+        view.samples["velocity"][[name is flow for name in named]] *= -1
+        view.digest()
+
+    def relearn(self) -> None:
+        """Forget how traffic flows in the current view, which keeps its number."""
+        self.views[-1].digest()
+        self.views[-1].digest(without=self.views[-1].samples["vehicle"])
+        self._doubt()
 
     def to_bytes(self) -> bytes:
         arrays = {"version": np.array(FORMAT_VERSION), "offset": np.array(self._offset)}

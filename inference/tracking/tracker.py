@@ -28,7 +28,7 @@ _TRACK = np.dtype(
         ("drawn_s", float),
         ("looked_s", float),  # When the detector last looked here,
         ("missed_s", float),  # and last missed a box that was large enough for it.
-        ("backed_s", float),  # When the detector or the foreground last showed something here.
+        ("doubt", float),  # Grows with each frame in which neither detector nor foreground shows anything here.
         ("moved_s", float),
         ("moved_from", float, 2),
         ("jolted_s", float),  # When flow last found the box far from its prediction.
@@ -45,6 +45,7 @@ _FLOW_VARIANCE = 0.02**2
 _UNKNOWN_SPEED_VARIANCE = 5.0**2
 # A detector's box is this far from a well-carried one, as a share of its size, by noise alone.
 _REDRAW_SHARE = 0.08
+_RESHAPED_SHARE = 0.09
 _JOLT_SIZES = 0.08
 
 
@@ -78,8 +79,7 @@ class Tracker:
         self.keep(self.at_rest())
         tracks = self.tracks
         tracks["velocity"] = tracks["growth"] = tracks["covariance"] = tracks["velocity_variance"] = 0
-        for clock in ("seen_s", "backed_s"):
-            tracks[clock] += time_s - self.time_s - 0.1
+        tracks["seen_s"] += time_s - self.time_s - 0.1
         self.time_s = time_s - 0.1
 
     def at_rest(self) -> Bools:
@@ -155,6 +155,7 @@ class Tracker:
         tracks = self.tracks
         measured, variances = tracks["box"].copy(), np.full(len(tracks), np.inf)
         measured[rows], variances[rows] = geometry.to_centred(boxes), self._noise(boxes) / 4
+        self._discount_reshaping(rows, boxes)
         correct(tracks, measured, variances)
         self._move(rows, boxes)
         tracks["drawn"][rows], tracks["drawn_s"][rows] = boxes, self.time_s
@@ -192,7 +193,7 @@ class Tracker:
         new["id"] = list(islice(self._ids, len(found)))
         new["box"], new["measured"], new["drawn"] = geometry.to_centred(found.boxes), found.boxes, found.boxes
         new["position_variance"], new["velocity_variance"] = 0.1**2, _UNKNOWN_SPEED_VARIANCE
-        new["born_s"] = new["seen_s"] = new["drawn_s"] = new["backed_s"] = new["moved_s"] = self.time_s
+        new["born_s"] = new["seen_s"] = new["drawn_s"] = new["moved_s"] = self.time_s
         new["carried_s"] = new["missed_s"] = new["jolted_s"] = new["conflict_s"] = -np.inf
         new["looked_s"] = new["detected_s"] = np.where(found.scores > 0, self.time_s, -np.inf)
         self.tracks = tracks
@@ -219,6 +220,19 @@ class Tracker:
 
     def _noise(self, boxes: Floats) -> Floats:
         return (self._settings.box_noise_share * 3 + 1 / geometry.scales(boxes)) ** 2
+
+    def _discount_reshaping(self, rows: Ints, boxes: Floats) -> None:
+        """When a box takes in a neighbour, or loses a part, only its steadier edge tells how the vehicle moved."""
+        tracks = self.tracks[rows]
+        moves, sides = boxes - tracks["measured"], tracks["box"][:, 2:]
+        elapsed_s = self.time_s - tracks["seen_s"][:, None]
+        growths = tracks["growth"][:, None] * elapsed_s * sides
+        reshaped = np.abs(moves[:, 2:] - moves[:, :2] - growths) > _RESHAPED_SHARE * sides + 1.5
+        if reshaped.any():
+            by_near, by_far = moves[:, :2] + growths / 2, moves[:, 2:] - growths / 2
+            expected = tracks["velocity"] * elapsed_s
+            steadier = np.where(np.abs(by_near - expected) < np.abs(by_far - expected), by_near, by_far)
+            self.tracks["path"][rows] += reshaped * (steadier + growths * (0, 0.5) - geometry.ground_points(moves))
 
     def _move(self, rows: Ints, boxes: Floats) -> None:
         tracks = self.tracks
