@@ -198,7 +198,8 @@ def replay(files: Sequence[Path], hours: float, fps: float, size_px: tuple[int, 
     for path in cycle(files):
         frames = read_detections(path, fps, size_px)
         for time_s, found in frames:
-            judge.step(tracker.see(origin_s + time_s, found))
+            if sightings := tracker.see(origin_s + time_s, found):
+                judge.step(sightings)
         origin_s += frames.duration_s + 5
         if origin_s > 3600 * hours * WARM_UP_SHARE:
             memory_mb.append(_memory_mb([psutil.Process()]))

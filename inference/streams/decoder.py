@@ -39,7 +39,7 @@ class Decoder:
         self._context: VideoCodecContext | None = None
         self._geometry: Geometry | None = None
         self._maker: FrameMaker | None = None
-        self._pixel_aspect = 1.0
+        self._pixel_aspect, self._least_step_s = 1.0, 0.75 / rate_hz
         self._last_s = self._jump_s = -inf
         self._needs_keyframe = True
 
@@ -85,6 +85,9 @@ class Decoder:
 
     def _keeps_up(self, packed: Packed, now_s: float) -> bool:
         """Where even decoding is too slow, nothing is decoded until a keyframe that is current."""
+        if self.codec == "mjpeg" and packed.time_s - self._last_s < self._least_step_s:
+            # Each picture stands alone. A backlog arrives all at once, so this passes over it too.
+            return False
         behind_s = now_s - self._clock.due_s(packed.time_s)
         if behind_s > SHED_BEYOND_S:
             self._needs_keyframe, self.shed_at_s = True, now_s

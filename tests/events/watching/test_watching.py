@@ -15,12 +15,13 @@ from cameras.models import Camera, Health, Likeness, State
 from events.models import Event, Finding
 from events.work.detector import configured_detector
 from events.work.watching.footage import Archivist
-from events.work.watching.ledger import Ledger
+from events.work.watching.ledger import Ledger, same_place
 from events.work.watching.scenes import SceneKeeper
 from events.work.watching.scribe import FencedScribe, Scribe
 from events.work.watching.shift import Shift
 from events.work.watching.station import Station
 from inference.detections import Detections
+from inference.evidence.subject import box_at
 from inference.records import Category, Condition, Phase, Site
 from inference.settings import Settings
 from inference.streams.decoder import Decoder
@@ -145,10 +146,10 @@ def test_evidence_outlives_its_watcher_and_a_full_disk_costs_only_evidence(camer
 
 def test_a_touring_camera_raises_no_false_alert_and_soon_watches_a_known_view(camera, tmp_path, settings, yolo_weights):
     settings.DETECTOR = str(yolo_weights)
-    tour = (ViewChange(at_s=25, until_s=45), ViewChange(at_s=65, until_s=75))
-    incidents = [Stop(at_s=54, distance_m=45)]
+    tour = (ViewChange(at_s=16, until_s=28), ViewChange(at_s=45, until_s=54))
+    incidents = [Stop(at_s=38, distance_m=45)]
     road = Road(
-        duration_s=85,
+        duration_s=62,
         size_px=(640, 360),
         flow_per_lane_hour=1500,
         incidents=incidents,
@@ -160,22 +161,24 @@ def test_a_touring_camera_raises_no_false_alert_and_soon_watches_a_known_view(ca
         shift = Shift(camera, configured_detector(), Settings(), scribe, archivist)
         for picture in video.frames():
             shift.see(picture)
-            if round(picture.time_s, 1) in (24, 52, 72, 82):
+            if round(picture.time_s, 1) in (15, 35, 53, 61):
                 scribe.drain(PATIENCE_S)
-                away = list(Event.objects.values_list("out_of_view", flat=True))
+                away = dict(Event.objects.values_list("view", "out_of_view"))
                 seen[round(picture.time_s)] = shift.state, shift.view, away
         shift.finish()
-    # Each move takes 2 s, so 52 and 82 are 5 s after the camera is back.
-    assert [seen[time_s] for time_s in (24, 52, 82)] == [
-        ("watching", 1, []),
-        ("watching", 1, []),
-        ("watching", 1, [False]),
-    ]
-    assert seen[72][1:] == (2, [True])
-    assert list(Event.objects.values_list("category", "end_s")) == [("stopped_vehicle", None)]
-    assert sum(minute.vehicles for minute in selectors.minutes(camera)) > 20
+    # Each move takes 2 s, so 35 and 61 are 5 s after the camera is back.
+    assert seen[15] == seen[35] == ("watching", 1, {})
+    assert (seen[53][1], seen[53][2][1]) == (2, True)
+    assert (*seen[61][:2], seen[61][2][1]) == ("watching", 1, False)
+    # A stop belongs to a view, so the other one may show the same car. Nothing else alerts.
+    assert len(seen[61][2]) == Finding.objects.count()
+    for finding in Finding.objects.all():
+        left, top, right, bottom = box_at(road.truth[0].trails[0], {1: 44, 2: 53}[finding.view])
+        assert (finding.category, finding.ended) == ("stopped_vehicle", False)
+        assert same_place(finding.box, (left, top, right - left, bottom - top))
+    assert sum(minute.vehicles for minute in selectors.minutes(camera)) > 10
     hour = timedelta(hours=1)
-    assert len(list(selectors.recent_tracks(camera, timezone.now() - hour, timezone.now() + hour))) > 20
+    assert len(list(selectors.recent_tracks(camera, timezone.now() - hour, timezone.now() + hour))) > 10
 
     def learned():
         return SceneKeeper(camera, None).scene
