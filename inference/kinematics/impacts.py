@@ -66,7 +66,8 @@ class Impacts:
                 before, after, change = self._jolt(traffic, row, _BEFORE, _AFTER)
                 cornering = 0.7 * abs(before) < abs(after) < 1.4 * abs(before) and change < 2 * least
                 score = change / max(least, self._settings.impact_share * max(abs(before), abs(after)))
-                if score > 1 and not cornering and self._followed(traffic, 3)[row]:
+                followed = self._followed(traffic, 3) & (~self._one_way(traffic) | traffic.keeps_shape(6, 0.2))
+                if score > 1 and not cornering and followed[row]:
                     reading = f"was stopped or thrown aside as a {contact.noun} crossed its path"
                     triggers.append(
                         replace(
@@ -101,6 +102,9 @@ class Impacts:
                 trigger = traffic.trigger(Category.COLLISION, row, score, 2.4, reading)
                 triggers.append(replace(trigger, partners=(contact.partner,)) if contact else trigger)
         return triggers
+
+    def _one_way(self, traffic: Traffic) -> Bools:
+        return traffic.mature & (traffic.usual_px_s != 0) & (traffic.usual.share > self._settings.one_way_share)
 
     def _jolt(self, traffic: Traffic, row: int, before: slice, after: slice) -> tuple[complex, complex, float]:
         """The mean velocities, and the least change between them. A box that jumps spoils one move, not all."""
@@ -139,8 +143,7 @@ class Impacts:
         headings = geometry.unit(traffic.moves.velocities[:, -4:])
         steady = np.abs(headings.sum(axis=1)) > np.maximum(0.75 * traffic.moves.valid[:, -4:].sum(axis=1), 0.5)
         # Where all traffic is known to go one way, it takes more: both must have been driving, as whole vehicles.
-        one_way = traffic.mature & (traffic.usual_px_s != 0) & (traffic.usual.share > self._settings.one_way_share)
-        steady &= ~one_way | (traffic.arrived & traffic.keeps_shape(5))
+        steady &= ~self._one_way(traffic) | (traffic.arrived & traffic.keeps_shape(5))
         crossing &= steady[first] & steady[second]
         for row, other, across in zip(first[met], second[met], crossing[met].tolist(), strict=True):
             earlier = self._contacts.get(int(sightings.ids[row]))
