@@ -107,6 +107,7 @@ def latency(clip: Path, runs: int) -> None:
                 servers.wait_for(camera.outages.filter(state="offline").exists)
                 sent = _publish(clip, url)
                 services.change_camera(camera, enabled=False)
+                print(f"Run {run + 1}: {camera.events.count()} events")
                 for finding in Finding.objects.filter(event__camera=camera).select_related("event").order_by("id"):
                     if not finding.footage or finding.footage_start_s is None:
                         continue

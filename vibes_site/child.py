@@ -9,6 +9,7 @@ import time
 from importlib import import_module
 
 import django
+from django.urls import reverse
 
 SHORT_THREADS = 8
 GRACE_S = 5.0
@@ -27,6 +28,9 @@ def main(role: str) -> None:
         app.conf.beat_schedule = beat_schedule()
         app.Beat(quiet=True).run()
         return
+    # The first event would otherwise wait for these imports, and for the URLs' while it holds the change log's lock.
+    reverse("healthz")
+    _ = app.backend, app.amqp.router, app.connection_for_write().transport
     queue = Queue(role)
     name = f"{role}-{os.getpid()}@{socket.gethostname()}"
     if queue == Queue.WATCH:
