@@ -45,6 +45,6 @@ class Coverage:
             problems.append(f"At {self.analysed_s:.1f} s, this is too short to judge anything but an impact.")
         elif vehicles is not None and vehicles < 3 and not problems:
             problems.append(
-                "Too few vehicles drove by to show where the road is and how it flows, so little could be judged."
+                "Too few vehicles drove by to show where the road is and how it flows, so little was judged."
             )
         return problems

@@ -40,7 +40,8 @@ class Judge:
             self.proposals.keep_trails()
         trails = self._history.add(sightings)
         if sightings.time_s < self._due_s:
-            return [*trails]
+            # An evidence window is handed on at the very frame that completes it.
+            return [*self.proposals.step(sightings.time_s, ()), *trails]
         self._due_s = sightings.time_s + self._settings.step_s - 0.5 / self._settings.rate_hz
         triggers = self._rules.triggers(sightings, self._history, self.proposals.track_ids())
         events = self.proposals.step(sightings.time_s, [t for t in triggers if t.category in self._wanted])

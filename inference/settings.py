@@ -66,6 +66,7 @@ class Settings:
 
     # The scene.
     least_examples: int = 3  # Vehicles that must have passed a place before it has a usual flow.
+    well_known_examples: int = 8  # With this many, the edges of its lanes are known too.
     lane_reach_scales: float = 0.8  # How far from earlier traffic is still in its lane,
     shoulder_reach_scales: float = 1.8  # still on its shoulder,
     road_reach_scales: float = 3.0  # and still beside the road.

@@ -61,7 +61,7 @@ class Impacts:
         """Vehicles that were stopped or thrown aside just after another crossed their path."""
         triggers, least = [], self._settings.least(Category.COLLISION)
         for track_id, contact in self._contacts.items():
-            rows = np.flatnonzero(traffic.sightings.ids == track_id) if contact.crossing else ()
+            rows = np.flatnonzero(traffic.sightings.ids == track_id).tolist() if contact.crossing else []
             for row in rows:
                 before, after, change = self._jolt(traffic, row, _BEFORE, _AFTER)
                 cornering = 0.7 * abs(before) < abs(after) < 1.4 * abs(before) and change < 2 * least
@@ -93,7 +93,7 @@ class Impacts:
         pushing = np.isin(traffic.sightings.ids, list(self._contacts)) * 0.3 * speeds[:, _AT_SPEED].min(axis=1)
         halted &= speeds[:, _AT_REST].max(axis=1) < np.maximum(2.5 * settings.walking_speed_m_s, pushing)
         triggers = []
-        for row in np.flatnonzero(halted):
+        for row in np.flatnonzero(halted).tolist():
             if (score := self._jolt(traffic, row, _AT_SPEED, _AT_REST)[2] / least) > 1:
                 contact = self._contacts.get(int(traffic.sightings.ids[row]))
                 reading = "was stopped short from speed" + (

@@ -8,7 +8,6 @@ from inference.scene import Scene
 from inference.settings import Settings
 
 _SPACING_SCALES = 0.5
-_ESTABLISHED_VEHICLES = 8
 _JAM_SAMPLING = 20
 
 
@@ -41,7 +40,9 @@ class Teacher:
 
         # A jam is learned slowly: roadworks become usual in the end, but an hour's queue does not.
         slowed = np.abs(traffic.velocity) < self._settings.queue_pace * np.abs(usual.velocity)
-        flowing &= ~(slowed & (usual.vehicles >= _ESTABLISHED_VEHICLES)) | (sightings.ids % _JAM_SAMPLING == 0)
+        flowing &= ~(slowed & (usual.vehicles >= self._settings.well_known_examples)) | (
+            sightings.ids % _JAM_SAMPLING == 0
+        )
         if in_incidents:
             flowing &= [track_id not in in_incidents for track_id in ids]
         if flowing.any():

@@ -28,5 +28,5 @@ def pedestrians(traffic: Traffic, settings: Settings) -> list[Trigger]:
     chosen &= (traffic.steps.detections.sum(axis=1) >= 3) & (scores > 1)
     return [
         traffic.trigger(Category.PEDESTRIAN, row, scores[row], seen_s[row], "is on the carriageway or its shoulder")
-        for row in np.flatnonzero(chosen)
+        for row in np.flatnonzero(chosen).tolist()
     ]

@@ -28,6 +28,7 @@ class Queues:
         self._settings = settings
         self._queues: list[_Queue] = []
         self._subjects = 0
+        self._leading_s: dict[int, float] = {}
 
     def assess(self, traffic: Traffic) -> tuple[Bools, list[Trigger]]:
         """Which vehicles are in a queue, and a trigger for each queue that has lasted."""
@@ -55,10 +56,12 @@ class Queues:
         crowded = (
             slow & (slow_around >= settings.queue_vehicles) & (slow_around >= settings.queue_share * around.sum(axis=1))
         )
-        # Until a view has seen much flowing traffic, a few slow vehicles together are more likely waiting than stranded.
+        # Until a view has seen much traffic flow, a few slow vehicles together are more likely waiting than stranded.
         together = settings.queue_vehicles if traffic.mature else settings.queue_vehicles - 2
         # One lane may queue for an exit while the others flow: no congestion yet, but no breakdown either.
         queued = (around & (slow & (slow_around >= together))).any(axis=1)
+
+        queued &= ~self._holding_up(traffic, slow & queued, around, slow)
 
         triggers = []
         left = crowded & on_road
@@ -84,6 +87,23 @@ class Queues:
                     )
                 )
         return queued, triggers
+
+    def _holding_up(self, traffic: Traffic, queued: Bools, around: Bools, slow: Bools) -> Bools:
+        """Those that have long had open road ahead and traffic passing: they are no part of a queue, but its cause."""
+        settings, sightings = self._settings, traffic.sightings
+        rows = np.flatnonzero(queued & (traffic.usual_px_s != 0) & (traffic.car_scales_px > settings.faint_px))
+        headings = geometry.unit(traffic.usual_px_s[rows, None])
+        ahead = ((traffic.points - traffic.points[rows, None]) * headings.conj()).real > 0.2 * traffic.car_scales_px[
+            rows, None
+        ]
+        inside = ~geometry.at_edge(geometry.grown(sightings.boxes[rows], 1.0), traffic.size_px)
+        leading = rows[inside & ~(around[rows] & slow & ahead).any(axis=1)]
+        passed = (around[leading] & ~slow).sum(axis=1) > 0
+        self._leading_s = {
+            track_id: self._leading_s.get(track_id, 0.0) + settings.step_s * overtaken
+            for track_id, overtaken in zip(sightings.ids[leading].tolist(), passed.tolist(), strict=True)
+        }
+        return np.isin(sightings.ids, [i for i, led_s in self._leading_s.items() if led_s > settings.queue_s])
 
     def _queue_along(self, heading: complex, now_s: float) -> _Queue:
         for queue in self._queues:

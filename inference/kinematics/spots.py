@@ -52,7 +52,7 @@ class Spots:
         places = np.array([spot.trigger.box for spot in spots])
         overlaps = geometry.ious(places, traffic.outlines)
         parts = geometry.covered(traffic.outlines, places).T > 0.8
-        hidden = (geometry.covered(places, sightings.occupied) > 0.3).any(axis=1)
+        hidden = geometry.covered(places, sightings.occupied).max(axis=1, initial=0) > 0.3
         resting = np.abs(traffic.slow_velocity) < settings.resting_pace * traffic.reference_speed + traffic.slow_error
         for spot, overlap, part, covered in zip(spots, overlaps, parts, hidden, strict=True):
             own = sightings.ids == spot.trigger.track_id

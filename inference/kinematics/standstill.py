@@ -42,7 +42,7 @@ class Standstill:
         free = slow & sightings.seen & ~self._spots.follow(traffic, slow)
         if free.any():
             needed_s = self._needed_s(traffic, crashed, self._slowed(traffic))
-            for row in np.flatnonzero(free & (needed_s < np.inf)):
+            for row in np.flatnonzero(free & (needed_s < np.inf)).tolist():
                 score = (now_s - self._slow_since[ids[row]]) / needed_s[row]
                 window_s = min(needed_s[row], _LONGEST_WINDOW_S)
                 if score > 1 and self._stood(traffic, row, window_s, *history.path(ids[row], now_s - window_s)):
@@ -61,7 +61,7 @@ class Standstill:
             along = (traffic.velocity * geometry.unit(traffic.usual.velocity).conj()).real > 0.85 * np.abs(
                 traffic.velocity
             )
-            crawling &= along & (traffic.usual.distance < self._settings.parked_reach_scales)
+            crawling &= along & (traffic.usual.distance < self._settings.shoulder_reach_scales)
             self._slowing.extend((traffic.sightings.time_s, point) for point in traffic.points[crawling].tolist())
 
     def _slowed(self, traffic: Traffic) -> Bools:
@@ -81,12 +81,14 @@ class Standstill:
         inside = ~geometry.at_edge(sightings.boxes, traffic.size_px)
         vouched = traffic.steps.detections[:, -6:].any(axis=1)
         came = on_open_road & inside & traffic.trusted
-        was_there = on_open_road & vouched & (usual.distance < settings.parked_reach_scales)
+        well_known = usual.vehicles >= settings.well_known_examples
+        reach = np.where(well_known, settings.shoulder_reach_scales, settings.parked_reach_scales)
+        was_there = on_open_road & vouched & (usual.distance < reach)
         small = traffic.car_scales_px < settings.legible_px
         needed_s = np.select(
             [
                 crashed & vouched,
-                came & traffic.arrived & vouched,
+                came & (traffic.arrived | slowed) & vouched,
                 came & small & slowed,
                 was_there & inside & (sightings.confidences > settings.least_confidence),
                 came & slowed,
@@ -109,7 +111,7 @@ class Standstill:
         slowest_px_s = np.abs(traffic.usual_px_s) * np.clip(1.25 - 1.5 * usual.pace_spread, 0.35, 1)
         resolved_s = error_px / np.maximum(settings.resting_pace * slowest_px_s, 1e-9)
         resolved_s[crashed | (traffic.usual_px_s == 0)] = 0
-        return np.maximum(needed_s * settings.least(Category.STOPPED_VEHICLE), resolved_s)
+        return np.maximum(needed_s, resolved_s) * settings.least(Category.STOPPED_VEHICLE)
 
     def _stood(
         self, traffic: Traffic, row: int, window_s: float, times_s: Floats, seen: Bools, path_px: Floats

@@ -30,7 +30,7 @@ def coefficients(recent: Bools, sustained: Bools, earlier: Bools, later: Bools, 
     """
     masks = np.stack([recent, sustained, earlier, later])
     brief, held, old, new = masks / np.maximum(masks.sum(axis=2, keepdims=True), 1)
-    both = (earlier.any(axis=1) & later.any(axis=1))[:, None]
+    both = earlier.any(axis=1, keepdims=True) & later.any(axis=1, keepdims=True)
     return np.stack([brief, recent * intervals_s, held, (old - new) * both, -held])
 
 

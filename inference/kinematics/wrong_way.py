@@ -29,21 +29,27 @@ def wrong_way(traffic: Traffic, settings: Settings) -> list[Trigger]:
         distance_m / np.maximum(settings.least(Category.WRONG_WAY), settings.boundary_z * error_m),
         span_s / settings.wrong_way_s,
     )
+    # Beside a well-known lane is its shoulder. Beside a barely known one may be the other carriageway.
+    slowly = distance_m < settings.slow_pace * np.abs(usual.velocity) * span_s
+    reach = np.where(
+        slowly & (usual.vehicles >= settings.well_known_examples),
+        settings.shoulder_reach_scales,
+        settings.lane_reach_scales,
+    )
     steady = (backwards_m * run).max(axis=1) < 0.45 * distance_m
     chosen = opposed & steady & known[:, -1] & traffic.vehicles & (scores > 1) & traffic.keeps_shape(5)
-    chosen &= (usual.distance < settings.lane_reach_scales) & (np.abs(usual.velocity) > settings.open_road_speed_m_s)
+    chosen &= (usual.distance < reach) & (np.abs(usual.velocity) > settings.open_road_speed_m_s)
     # Far away the two carriageways all but meet. One that kept its heading from its own side has hardly crossed.
     onwards = (moves.velocities * traffic.velocity[:, None].conj()).real > 0
     chosen &= (onwards & (backwards_m < 0)).sum(axis=1) < 2
-    chosen &= (traffic.steps.detections.sum(axis=1) >= 2) | (usual.vehicles >= 2 * settings.one_way_examples)
+    chosen &= (traffic.steps.detections.sum(axis=1) >= 2) | (usual.vehicles >= settings.well_known_examples)
     # An outline that grows or shrinks moves the ground point too; a vehicle takes its whole box along.
     centres = geometry.as_vectors(geometry.to_centred(traffic.steps.boxes))
     rows, first = np.arange(len(run)), run.argmax(axis=1)
     seen_first = np.where(traffic.steps.frames[rows, first] > 0, first, first + 1)
     chosen &= np.abs(centres[:, -1] - centres[rows, seen_first]) > 0.7 * moves.scales_px[:, -1] + 2
     triggers = []
-    for row in np.flatnonzero(chosen):
-        slowly = distance_m[row] / span_s[row] < settings.slow_pace * abs(usual.velocity[row])
-        reading = "is reversing or creeping against the traffic" if slowly else "is driving against the traffic"
+    for row in np.flatnonzero(chosen).tolist():
+        reading = "is reversing or creeping against the traffic" if slowly[row] else "is driving against the traffic"
         triggers.append(traffic.trigger(Category.WRONG_WAY, row, scores[row], span_s[row], reading))
     return triggers

@@ -72,7 +72,7 @@ class Attention:
 
     def _crop(self, box: Floats) -> Look:
         centred = geometry.to_centred(box)
-        zoom = min(_BEST_SCALE_PX / geometry.scales(box), 0.6 * _CROP_PX / centred[2:].max(), _MOST_ZOOM)
+        zoom = min(_BEST_SCALE_PX / float(geometry.scales(box)), 0.6 * _CROP_PX / centred[2:].max(), _MOST_ZOOM)
         return Look.at(self._inside(centred[:2], np.full(2, _CROP_PX / zoom)), zoom)
 
     def _inside(self, centre: Floats, sides: Floats) -> list[int]:

@@ -88,9 +88,11 @@ def _refine(pyramid: Pyramid, looks: Image, guesses: Floats) -> tuple[Floats, Im
     count = len(looks)
     origins = np.column_stack([np.zeros(count), np.arange(count) * _SIDE_PX]) + (_SIDE_PX - 1) / 2
     starts = (origins[:, None] + _GRID).astype(np.float32).reshape(-1, 2)
-    atlases = (patches.reshape(-1, _SIDE_PX) for patches in (looks, pyramid.patches(guesses, _BOX_PX, _SIDE_PX)))
-    ends, _, _ = cv2.calcOpticalFlowPyrLK(*atlases, starts, None, winSize=(9, 9), maxLevel=1, criteria=_CRITERIA)
-    ends = ends.reshape(count, -1, 2) - origins[:, None]
+    before, after = looks.reshape(-1, _SIDE_PX), pyramid.patches(guesses, _BOX_PX, _SIDE_PX).reshape(-1, _SIDE_PX)
+    found = cv2.calcOpticalFlowPyrLK(
+        before, after, starts, starts.copy(), winSize=(9, 9), maxLevel=1, criteria=_CRITERIA
+    )[0]
+    ends: Floats = np.asarray(found, float).reshape(count, -1, 2) - origins[:, None]
     ratios = np.sort(geometry.lengths(ends[:, _PAIRS[0]] - ends[:, _PAIRS[1]]) / _SPANS, axis=1)
     zoom = np.clip(ratios[:, 5:7].mean(axis=1), 0.88, 1.14)[:, None]
     shifts = np.sort(ends - zoom[..., None] * _GRID, axis=1)[:, len(_GRID) // 2]

@@ -2,8 +2,9 @@
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
-from inference.detections import Bools, Floats, Image
+from inference.detections import Bools, Floats
 
 # A change must exceed all of: this many grey levels, this share of the brightness, and this many times the noise.
 _LEAST_CONTRAST, _LEAST_CONTRAST_SHARE = 7, 0.09
@@ -20,17 +21,19 @@ class Foreground:
     Boxes are in the frame's pixels; pictures are `shrink` times smaller.
     """
 
-    def __init__(self, picture: Image, shrink: int, time_s: float) -> None:
+    def __init__(self, picture: MatLike, shrink: int, time_s: float) -> None:
         self.background = picture.copy()
         self._mean = picture.astype(np.float32)
         self._noise = np.full(picture.shape, 2.5, np.float32)
-        self._threshold = np.full(picture.shape, 2 * _LEAST_CONTRAST, np.uint8)
-        self._agreed = np.zeros_like(picture)  # How many updates have confirmed each pixel.
+        self._threshold: MatLike = np.full(picture.shape, 2 * _LEAST_CONTRAST, np.uint8)
+        self._agreed: MatLike = np.zeros_like(picture)  # How many updates have confirmed each pixel.
         self._shrink, self._offset = shrink, np.zeros(4)
         self._started_s = self._updated_s = time_s
-        self._picture, self._difference, self._mask = picture, np.zeros_like(picture), np.zeros_like(picture)
+        self._picture = picture
+        self._difference: MatLike = np.zeros_like(picture)
+        self._mask: MatLike = np.zeros_like(picture)
 
-    def find(self, picture: Image, shift_px: Floats) -> Floats:
+    def find(self, picture: MatLike, shift_px: Floats) -> Floats:
         """The (n, 4) blobs of a picture that lies `shift_px` off the background."""
         self._offset = np.tile(shift_px, 2)
         if shift_px.any():
@@ -87,16 +90,16 @@ class Foreground:
         cv2.accumulateWeighted(self._picture, self._mean, slow_rate, free)
         road = cv2.subtract(free, cv2.dilate(self._mask, _KERNEL))
         cv2.accumulateWeighted(self._picture, self._mean, rate, road)
-        cv2.add(self._agreed, 1, self._agreed, road)
+        self._agreed = cv2.add(self._agreed, cv2.convertScaleAbs(road, alpha=1 / 255))
         # Clipped, and slow under foreground, so that traffic too faint to be tracked does not blind the road.
         change = cv2.min(self._difference, self._threshold)
         cv2.accumulateWeighted(change, self._noise, rate / 3, road)
         cv2.accumulateWeighted(change, self._noise, slow_rate / 2, free)
         self.background = cv2.convertScaleAbs(self._mean)
-        floor = cv2.max(cv2.convertScaleAbs(self.background, alpha=_LEAST_CONTRAST_SHARE), _LEAST_CONTRAST)
+        floor = np.maximum(cv2.convertScaleAbs(self.background, alpha=_LEAST_CONTRAST_SHARE), _LEAST_CONTRAST)
         self._threshold = cv2.max(cv2.convertScaleAbs(self._noise, alpha=_NOISE_FACTOR), floor)
 
-    def _follow_exposure(self, picture: Image) -> None:
+    def _follow_exposure(self, picture: MatLike) -> None:
         now, before = picture[4::12, 4::12].ravel(), self.background[4::12, 4::12].ravel()
         ratios = ((now + np.float32(1)) / (before + np.float32(1)))[(before > 24) & (before < 235)]
         if len(ratios) and abs((gain := float(np.partition(ratios, len(ratios) // 2)[len(ratios) // 2])) - 1) > 0.015:
@@ -114,5 +117,5 @@ class Foreground:
         ]
 
 
-def _edges(patch: Image) -> float:
+def _edges(patch: MatLike) -> float:
     return cv2.norm(patch[1:], patch[:-1], cv2.NORM_L1) + cv2.norm(patch[:, 1:], patch[:, :-1], cv2.NORM_L1)

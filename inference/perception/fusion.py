@@ -47,10 +47,7 @@ class Fusion:
     def repeats(self, pyramid: Pyramid) -> bool:
         """Whether the stream has frozen: vehicles that were moving fast are, pixel for pixel, where they were."""
         tracker, level = self._tracker, pyramid.level_within(40_000)
-        if (
-            cv2.countNonZero(cv2.compare(cv2.absdiff(pyramid[level], self._before[level]), 12, cv2.CMP_GT))
-            > 0.001 * pyramid[level].size
-        ):
+        if np.count_nonzero(cv2.absdiff(pyramid[level], self._before[level]) > 12) > 0.001 * pyramid[level].size:
             return False
         fast = (tracker.tracks["seen_s"] == tracker.time_s) & tracker.tracks["drove"] & (tracker.paces() > 0.7)
         if not fast.any():
@@ -116,7 +113,7 @@ class Fusion:
             found = found[plane.sizes_cars(found.boxes) < np.where(found.scores > 0.5, 8, 3.5)]
         left = tracker.match(found)
         shown, legible = (
-            np.array([look.shows(boxes, px) for look in looks]).any(axis=0) for px in (0, 1.5 * SEEN_SCALE_PX)
+            np.array([look.shows(boxes, px) for look in looks]).max(axis=0) for px in (0, 1.5 * SEEN_SCALE_PX)
         )
         tracker.looked_at(shown, legible)
         tracker.start(found[left & (found.scores > self._settings.starting_score)])

@@ -29,7 +29,8 @@ class LostVehicles:
         self._slow = {i: last for i, last in self._slow.items() if i not in shown and now_s - last[0] < _REMEMBERED_S}
         places, velocities = geometry.as_vectors(slow["box"]).tolist(), geometry.as_vectors(slow["velocity"]).tolist()
         self._slow.update(
-            (i, (now_s, *motion)) for i, *motion in zip(slow["id"].tolist(), places, velocities, strict=True)
+            (i, (now_s, place, velocity))
+            for i, place, velocity in zip(slow["id"].tolist(), places, velocities, strict=True)
         )
 
     def bequeath(self, tracker: Tracker, plane: GroundPlane) -> None:

@@ -29,8 +29,8 @@ class Landmarks:
         self._background = background
         strength = cv2.cornerMinEigenVal(background, 5)
         height, width = (max((side - 12) // _CELLS, 0) for side in background.shape)
-        cells = strength[6 : 6 + _CELLS * height, 6 : 6 + _CELLS * width].reshape(_CELLS, height, _CELLS, width)
-        cells = cells.transpose(0, 2, 1, 3).reshape(_CELLS**2, -1)
+        grid = strength[6 : 6 + _CELLS * height, 6 : 6 + _CELLS * width].reshape(_CELLS, height, _CELLS, width)
+        cells = grid.transpose(0, 2, 1, 3).reshape(_CELLS**2, -1)
         self._corners = np.zeros((0, 2), np.float32)
         if cells.size:
             rows, columns = np.divmod(cells.argmax(axis=1), width)

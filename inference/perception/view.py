@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 
 from inference.detections import Floats, Image
 from inference.perception.blobs import join_fragments
@@ -14,7 +15,7 @@ from inference.scene.pictures import PICTURE_SIZE_PX, likeness
 _FOREGROUND_PIXELS, _LANDMARK_PIXELS, _THUMBNAIL_PIXELS = 600_000, 140_000, 3_000
 _LANDMARKS_S = 3.0
 _LEAST_SHIFT_PX = 0.25
-_MOST_SHIFT_SHARE, _MOST_ZOOM = 0.1, 0.06
+_MOST_SHIFT_SHARE, _MOST_ZOOM = 0.1, 0.02
 _SAME_PICTURE, _SAME_VIEW = 0.8, 0.6
 _LOST_S = 0.7
 
@@ -43,7 +44,7 @@ class SteadyView:
             return False
         self._held, self._held_s = pyramid, time_s
         if time_s - self._marked_s > _LANDMARKS_S:
-            background = Pyramid(self.foreground.background)[self._coarse - self._level]
+            background = Pyramid(np.asarray(self.foreground.background, np.uint8))[self._coarse - self._level]
             self._landmarks, self._marked_s = Landmarks(background), time_s
         return True
 
@@ -76,5 +77,5 @@ class SteadyView:
         return bool(cv2.matchTemplate(self._held[level], inner, cv2.TM_CCOEFF_NORMED).max() > _SAME_PICTURE)
 
 
-def _small(picture: Image) -> Image:
+def _small(picture: MatLike) -> Image:
     return np.asarray(cv2.resize(picture, PICTURE_SIZE_PX, interpolation=cv2.INTER_AREA), np.uint8)

@@ -28,10 +28,7 @@ class Visibility:
         self._before = pyramid
         # Captions are burned in near the top and the bottom, and stay sharp whatever covers the lens.
         middle = picture[len(picture) // 6 : len(picture) * 5 // 6 + 2]
-        if (
-            cv2.countNonZero(cv2.compare(cv2.absdiff(middle[1:], middle[:-1]), _LEAST_DETAIL, cv2.CMP_GT))
-            < 0.002 * middle.size
-        ):
+        if np.count_nonzero(cv2.absdiff(middle[1:], middle[:-1]) > _LEAST_DETAIL) < 0.002 * middle.size:
             return Condition.DARK if np.median(middle) < _DARK_LEVEL else Condition.BLINDED
         if time_s - self._changed_s > _STILL_S or time_s - self._moved_s > _REPEATED_S:
             return Condition.FROZEN

@@ -34,7 +34,7 @@ class GroundPlane:
         width, height = size_px
         if not len(rows_px):
             rows_px, scales_px = np.array([height / 2]), np.array([height / 12])
-        top = np.percentile(rows_px, 1)
+        top = float(np.percentile(rows_px, 1))
         horizons = top - _HORIZONS * height
         logs = np.log(scales_px) - np.log(np.maximum(rows_px, top) - horizons[:, None])
         slopes = np.median(logs, axis=1)

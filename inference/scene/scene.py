@@ -166,7 +166,7 @@ class Scene:
         arrays["picture_offsets"] = np.array([view.picture_offset for view in self.views], complex)
         for index, view in enumerate(self.views):
             arrays[f"picture{index}"] = view.picture
-            view.digest()
+            view.refit()
             arrays[f"samples{index}"], arrays[f"cars{index}"] = view.samples, view.sizes.cars
         buffer = io.BytesIO()
         np.savez_compressed(buffer, allow_pickle=False, **arrays)

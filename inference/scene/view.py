@@ -41,6 +41,11 @@ class View:
         if self.sizes.add(rows_px, scales_px):
             self.digest()
 
+    def refit(self) -> None:
+        """Bring everything up to date, as it is after loading."""
+        self.sizes = CarSizes(self.size_px, self.sizes.cars)
+        self.digest()
+
     def add(self, samples: Samples) -> None:
         """Indexing is put off until the new samples would change something."""
         self._new_samples.append(samples)

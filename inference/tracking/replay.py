@@ -34,7 +34,7 @@ class DetectionTracker:
 
 
 def _repeats(tracker: Tracker, found: Detections, elapsed_s: float) -> bool:
-    """Whether the stream has frozen: every vehicle that was moving fast is where it was, but for the detector's noise."""
+    """Whether the stream has frozen: every fast vehicle is where it was, but for the detector's noise."""
     tracks = tracker.tracks
     speeds = geometry.lengths(tracks["velocity"])
     fast = (speeds > _FAST_PX_S) & (tracks["seen_s"] == tracker.time_s)

@@ -167,7 +167,7 @@ class Tracker:
         self.tracks["misses"] += missed & (self.tracks["seen_s"] == self.time_s)
 
     def redraw(self, rows: Ints, boxes: Floats) -> None:
-        """Replace carried boxes. Only a shift that opposite edges agree on is motion; the rest is a change of outline."""
+        """Replace carried boxes. Only a shift that opposite edges agree on is motion; the rest is a new outline."""
         tracks = self.tracks
         errors = boxes - tracks["measured"][rows]
         near, far = errors[:, :2], errors[:, 2:]
@@ -186,7 +186,7 @@ class Tracker:
         if not len(found):
             return
         current = self.tracks["measured"][self.tracks["seen_s"] == self.time_s]
-        found = found[~(geometry.ious(found.boxes, current) > 0.5).any(axis=1)]
+        found = found[geometry.ious(found.boxes, current).max(axis=1, initial=0) <= 0.5]
         tracks = np.zeros(len(self.tracks) + len(found), _TRACK)
         tracks[: len(self.tracks)] = self.tracks
         new = tracks[len(self.tracks) :]
