@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import cv2
+
 from inference.coverage import Coverage
 from inference.detectors import Detector
 from inference.hindsight import Hindsight
@@ -17,6 +19,9 @@ from inference.settings import Method, Settings
 from inference.tracking import Sightings
 from inference.tracking.replay import DetectionTracker
 from inference.video import Frame, Video
+
+# The pictures here are too small to repay OpenCV's threads, which would only spin beside decoding and the detector.
+cv2.setNumThreads(1)
 
 
 class Analysis:

@@ -38,9 +38,11 @@ def lengths(vectors: Floats) -> Floats:
 
 def intersections(first: Floats, second: Floats) -> Floats:
     """(n, 4) and (m, 4) to the (n, m) areas that they share."""
-    sides = np.minimum(first[:, None, 2:], second[:, 2:]) - np.maximum(first[:, None, :2], second[:, :2])
+    # Boxes last, since NumPy is slow over a short inner axis.
+    rows, columns = first.T[:, :, None], np.ascontiguousarray(second.T)[:, None]
+    sides = np.minimum(rows[2:], columns[2:], order="C") - np.maximum(rows[:2], columns[:2], order="C")
     np.maximum(sides, 0, out=sides)
-    return sides[..., 0] * sides[..., 1]
+    return sides[0] * sides[1]
 
 
 def ious(first: Floats, second: Floats) -> Floats:

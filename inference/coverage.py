@@ -35,9 +35,7 @@ class Coverage:
     def problems(self, vehicles: int | None) -> list[str]:
         """`vehicles` counts those that the scene has seen drive by, if a scene is in use."""
         problems = [
-            sentence.format(
-                span=f"{self._durations_s[condition]:.0f} s, first at {timedelta(seconds=int(self._first_s[condition]))}"
-            )
+            sentence.format(span=self._span(condition))
             for condition, sentence in _SENTENCES.items()
             if self._durations_s[condition] > min(_WORTH_SAYING_S, self.analysed_s / 2)
         ]
@@ -48,3 +46,6 @@ class Coverage:
                 "Too few vehicles drove by to show where the road is and how it flows, so little was judged."
             )
         return problems
+
+    def _span(self, condition: Condition) -> str:
+        return f"{self._durations_s[condition]:.0f} s, first at {timedelta(seconds=int(self._first_s[condition]))}"

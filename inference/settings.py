@@ -83,7 +83,7 @@ class Settings:
     braking_m_s2: float = 3.0  # The mean over `braking_s`,
     braking_s: float = 2.4
     braked_share: float = 0.55  # which ends below this share of the speed before.
-    speeding_excess: float = 0.42  # Over the speed that 80% of the last cars kept under,
+    speeding_excess: float = 0.45  # Over the speed that 80% of the last cars kept under,
     speeding_s: float = 1.8  # for this long.
     wrong_way_m: float = 10.0
     wrong_way_s: float = 1.4
@@ -99,7 +99,9 @@ class Settings:
 
     # Stops and queues.
     stopped_pace: float = 0.11
-    resting_pace: float = 0.08  # A stop moves along with a vehicle that creeps no faster than this.
+    resolved_pace: float = 0.08  # A stop is watched for long enough to measure a pace this small.
+    creeping_pace: float = 0.09  # A stop moves along with a vehicle that creeps no faster than this.
+    drift_m: float = 1.3  # A standing vehicle's box wanders no further than this across the road.
     slow_pace: float = 0.3
     arrival_scales: float = 1.0  # A vehicle that came this far was seen to arrive.
     stop_s: float = 2.4  # How long one seen to arrive must stand,
@@ -108,6 +110,8 @@ class Settings:
     faint_px: float = 16.0  # as it may be of anything smaller than this,
     legible_px: float = 24.0  # or that it does not see although it is larger than this,
     waiting_s: float = 45.0  # and one where stopping may be ordinary, as at traffic lights.
+    moved_on_scales: float = 2.0  # A vehicle that stops again this far on,
+    moved_on_s: float = 12.0  # and this much later, has made a new stop.
     departed_clear_s: float = 5.0  # A stop ends when its place has been clear this long after its vehicle drove off,
     vanished_clear_s: float = 20.0  # or this long if the vehicle was merely lost.
     parked_reach_scales: float = (

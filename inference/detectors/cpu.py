@@ -8,8 +8,11 @@ import sys
 import threading
 from pathlib import Path
 
+import numpy as np
+
 import inference
 from inference.detections import Floats, Image
+from inference.detectors.detector import CROP_PX
 from inference.detectors.heads import Head
 from inference.detectors.privacy import switch_off_telemetry
 from inference.detectors.weights import Weights, make_once
@@ -32,23 +35,36 @@ def load_on_cpu(weights: Weights, models_dir: Path) -> tuple[Head, "OpenVinoRunn
     try:
         stored = json.loads((folder / HEAD_FILE).read_text())
         stored.update(kinds=tuple(stored["kinds"]), strides_px=tuple(stored["strides_px"]))
-        return Head(**stored), OpenVinoRunner(folder)
+        head = Head(**stored)
+        return head, OpenVinoRunner(folder, crops=bool(head.strides_px) and CROP_PX % max(head.strides_px) == 0)
     except (OSError, ValueError, RuntimeError) as error:
         raise DetectorUnavailableError(f"its export is damaged; delete {folder} to have it made again") from error
 
 
 class OpenVinoRunner:
-    """One graph for every shape. A graph for each shape runs a little faster, but not enough to repay its loading."""
+    """One graph for any shape, and one for the small crops that most calls bring, where reshaping would cost as much
+    as the work and a second thread gains nothing."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, crops: bool) -> None:
         # Pinned threads would put every worker process on the same cores.
         options = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
-        self._request = ov.Core().compile_model(folder / GRAPH_FILE, "CPU", options).create_infer_request()
+        core = ov.Core()
+        self._request = core.compile_model(folder / GRAPH_FILE, "CPU", options).create_infer_request()
+        self._crop_request = None
+        if crops:
+            graph = core.read_model(folder / GRAPH_FILE)
+            graph.reshape([1, CROP_PX, CROP_PX, 3])
+            self._crop_request = core.compile_model(
+                graph, "CPU", options | {"INFERENCE_NUM_THREADS": 1}
+            ).create_infer_request()
         self._lock = threading.Lock()
 
     def __call__(self, batch: Image) -> tuple[Floats, Floats]:
         with self._lock:
-            return self._request.infer([batch], share_inputs=True).to_tuple()
+            if self._crop_request is None or batch.shape[1:3] != (CROP_PX, CROP_PX):
+                return self._request.infer([batch], share_inputs=True).to_tuple()
+            boxes, scores = zip(*(self._crop_request.infer([crop[None]]).to_tuple() for crop in batch), strict=True)
+            return np.concatenate(boxes), np.concatenate(scores)
 
 
 def _export(weights: Weights, folder: Path) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from inference.detections import Detections, Floats, Image
 from inference.detectors.heads import Head
 
+CROP_PX = 160  # The side of the square in which a single vehicle is shown.
 # Takes (batch, height, width, 3) BGR. Gives boxes (batch, values, n) and scores (batch, classes, n), as `Head` reads.
 Runner = Callable[[Image], tuple[Floats, Floats]]
 _LEAST_QUERY_SIDE_PX = 320  # On a smaller input, DETR gives confident boxes round nothing.

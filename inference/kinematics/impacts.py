@@ -66,8 +66,7 @@ class Impacts:
                 before, after, change = self._jolt(traffic, row, _BEFORE, _AFTER)
                 cornering = 0.7 * abs(before) < abs(after) < 1.4 * abs(before) and change < 2 * least
                 score = change / max(least, self._settings.impact_share * max(abs(before), abs(after)))
-                followed = self._followed(traffic, 3) & (~self._one_way(traffic) | traffic.keeps_shape(6, 0.2))
-                if score > 1 and not cornering and followed[row]:
+                if score > 1 and not cornering and self._followed(traffic, 3)[row]:
                     reading = f"was stopped or thrown aside as a {contact.noun} crossed its path"
                     triggers.append(
                         replace(
@@ -104,7 +103,12 @@ class Impacts:
         return triggers
 
     def _one_way(self, traffic: Traffic) -> Bools:
-        return traffic.mature & (traffic.usual_px_s != 0) & (traffic.usual.share > self._settings.one_way_share)
+        usual, settings = traffic.usual, self._settings
+        return (
+            (traffic.usual_px_s != 0)
+            & (usual.vehicles >= settings.well_known_examples)
+            & (usual.share > settings.one_way_share)
+        )
 
     def _jolt(self, traffic: Traffic, row: int, before: slice, after: slice) -> tuple[complex, complex, float]:
         """The mean velocities, and the least change between them. A box that jumps spoils one move, not all."""
@@ -142,8 +146,8 @@ class Impacts:
         # Boxes that slide off a truck move every way. Two courses that cross do so for more than one step.
         headings = geometry.unit(traffic.moves.velocities[:, -4:])
         steady = np.abs(headings.sum(axis=1)) > np.maximum(0.75 * traffic.moves.valid[:, -4:].sum(axis=1), 0.5)
-        # Where all traffic is known to go one way, it takes more: both must have been driving, as whole vehicles.
-        steady &= ~self._one_way(traffic) | (traffic.arrived & traffic.keeps_shape(5))
+        # Where all traffic is known to go one way, a crash shows as a halt.
+        crossing &= ~(self._one_way(traffic)[first] & self._one_way(traffic)[second])
         crossing &= steady[first] & steady[second]
         for row, other, across in zip(first[met], second[met], crossing[met].tolist(), strict=True):
             earlier = self._contacts.get(int(sightings.ids[row]))

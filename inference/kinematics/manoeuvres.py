@@ -60,7 +60,7 @@ class Manoeuvres:
         pace, drop = (weights[Pattern.OVERSPEED : Pattern.STOP] * states[0]).sum(axis=2)
         braking = drop * usual_speeds[:, -1] / settings.braking_s
         excess = pace - 1
-        # A fast car in the trucks' lane is not speeding, so it is also held against the last cars in every lane.
+        # A fast car in the trucks' lane is not speeding, so it is mostly held against the last cars in every lane.
         for row in np.flatnonzero(ready & (excess > self._least[2])):
             scales_px = traffic.plane.scale_px(moves.points[row, paced[row]])
             # Weighted as the scene's samples are, by the distance covered in the picture.
@@ -68,7 +68,7 @@ class Manoeuvres:
             speed = np.average(np.abs(moves.velocities[row, paced[row]]), weights=covered)
             stretch = float(0.85 * scales_px.min()), float(1.15 * scales_px.max())
             brisk = self._scene.brisk_speed(complex(tangents[row, -1]), stretch, traffic.sightings.ids[row])
-            excess[row] = min(excess[row], speed / brisk - 1)
+            excess[row] = min(excess[row], (speed / brisk) ** 0.75 * pace[row] ** 0.25 - 1)
         effects = np.stack([np.abs(drift_m), braking, excess]) / self._least * ready
         if settings.posterior_updates and effects.max() < 1:
             return []

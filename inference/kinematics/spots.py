@@ -15,6 +15,7 @@ _SAME_PLACE_IOU = 0.25
 
 @dataclass(slots=True)
 class _Spot:
+    first: Trigger
     trigger: Trigger
     view: int
     clear_s: float = 0.0
@@ -36,10 +37,22 @@ class Spots:
 
     def add(self, trigger: Trigger, view: int, blob: bool) -> None:
         """A `blob` that so much as overlaps a standing vehicle is a part of it."""
+        for spot in self._spots:
+            if spot.trigger.track_id == trigger.track_id and not self._moved_on(spot.first, trigger):
+                spot.trigger, spot.departed = replace(trigger, subject=spot.trigger.subject), False
+                return
         places = np.array([spot.trigger.box for spot in self._spots if spot.view == view]).reshape(-1, 4)
         if not (geometry.ious(places, trigger.box[None]) > (0.05 if blob else _SAME_PLACE_IOU)).any():
             self._count += 1
-            self._spots.append(_Spot(replace(trigger, subject=self._count), view))
+            self._spots.append(_Spot(trigger, replace(trigger, subject=self._count), view))
+
+    def _moved_on(self, first: Trigger, again: Trigger) -> bool:
+        """Stop-and-go over a few metres is one stop. A vehicle that halts somewhere else later is another."""
+        boxes = np.array([first.box, again.box])
+        apart = geometry.lengths(np.diff(geometry.ground_points(boxes), axis=0))[0] / geometry.scales(boxes).mean()
+        return bool(
+            apart > self._settings.moved_on_scales and again.until_s - first.until_s > self._settings.moved_on_s
+        )
 
     def follow(self, traffic: Traffic, slow: Bools) -> Bools:
         """Keep each spot on its vehicle, and end it once the place is seen clear. Returns the rows that hold one."""
@@ -53,7 +66,7 @@ class Spots:
         overlaps = geometry.ious(places, traffic.outlines)
         parts = geometry.covered(traffic.outlines, places).T > 0.8
         hidden = geometry.covered(places, sightings.occupied).max(axis=1, initial=0) > 0.3
-        resting = np.abs(traffic.slow_velocity) < settings.resting_pace * traffic.reference_speed + traffic.slow_error
+        resting = np.abs(traffic.slow_velocity) < settings.creeping_pace * traffic.reference_speed + traffic.slow_error
         for spot, overlap, part, covered in zip(spots, overlaps, parts, hidden, strict=True):
             own = sightings.ids == spot.trigger.track_id
             holders = (slow | own) & (overlap > _SAME_PLACE_IOU)
@@ -71,7 +84,8 @@ class Spots:
                 claimed |= own
             else:
                 spot.departed |= bool((own & sightings.seen).any())
-                spot.clear_s += 0 if covered or not traffic.trusted else elapsed_s
+                # One that has only crawled off may well stop again.
+                spot.clear_s += 0 if covered or not traffic.trusted else elapsed_s / (1 + (own & slow).any())
         limits_s = {True: settings.departed_clear_s, False: settings.vanished_clear_s}
         self._spots = [spot for spot in self._spots if spot.clear_s < limits_s[spot.departed]]
         return claimed

@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 
 from inference import boxes as geometry
-from inference.detections import Bools, Floats
+from inference.detections import Bools, Floats, Kind
 from inference.kinematics.history import History
 from inference.kinematics.spots import Spots
 from inference.kinematics.traffic import Traffic
@@ -77,7 +77,9 @@ class Standstill:
         on_open_road = (traffic.usual_px_s != 0) & (np.abs(usual.velocity) > settings.open_road_speed_m_s)
         scales_px = geometry.scales(sightings.boxes)
         sizes = scales_px / traffic.car_scales_px
-        on_open_road &= (sizes > settings.least_size_cars) & (sizes < settings.most_size_cars)
+        on_open_road &= (sizes > settings.least_size_cars) & (
+            sizes < np.where(sightings.kinds == Kind.CAR, 0.55, 1) * settings.most_size_cars
+        )
         inside = ~geometry.at_edge(sightings.boxes, traffic.size_px)
         vouched = traffic.steps.detections[:, -6:].any(axis=1)
         came = on_open_road & inside & traffic.trusted
@@ -109,7 +111,7 @@ class Standstill:
         # Far away, ordinary traffic too takes seconds to cross a pixel: wait until it would have shown.
         error_px = np.sqrt(2) * settings.boundary_z * traffic.jitter_px[:, -1]
         slowest_px_s = np.abs(traffic.usual_px_s) * np.clip(1.25 - 1.5 * usual.pace_spread, 0.35, 1)
-        resolved_s = error_px / np.maximum(settings.resting_pace * slowest_px_s, 1e-9)
+        resolved_s = error_px / np.maximum(settings.resolved_pace * slowest_px_s, 1e-9)
         resolved_s[crashed | (traffic.usual_px_s == 0)] = 0
         return np.maximum(needed_s, resolved_s) * settings.least(Category.STOPPED_VEHICLE)
 
@@ -125,8 +127,13 @@ class Standstill:
             np.array([np.median(path_px[seen & (thirds == third)], axis=0) for third in range(3)])
         )
         moves_px = places - np.roll(places, 1)
-        moves_m = np.abs(traffic.moves.right[row, -1] * moves_px.real + traffic.moves.down[row, -1] * moves_px.imag)
-        return bool(moves_m.max() < self._settings.stopped_pace * traffic.reference_speed[row] * window_s * 2 / 3)
+        moves_m = traffic.plane.rectify(np.full(3, traffic.points[row]), moves_px)
+        # Far away, a road that crosses the view is slow in metres beside one that runs into the distance.
+        across_m = (moves_m * geometry.unit(traffic.usual.velocity[row]).conjugate()).imag * (
+            traffic.usual_px_s[row] != 0
+        )
+        along = np.abs(moves_m).max() < self._settings.stopped_pace * traffic.reference_speed[row] * window_s * 2 / 3
+        return bool(along and np.abs(across_m).max() < self._settings.drift_m)
 
     def _reading(self, traffic: Traffic, row: int) -> str:
         reading = "has stopped" if traffic.arrived[row] else "is standing"

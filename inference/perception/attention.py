@@ -4,10 +4,11 @@ import numpy as np
 
 from inference import boxes as geometry
 from inference.detections import Floats
+from inference.detectors.detector import CROP_PX
 from inference.perception.looks import Look, slices
 from inference.settings import Settings
 
-_WHOLE_PX, _SLICE_PX, _CROP_PX = 640, 320, 160
+_WHOLE_PX, _SLICE_PX = 640, 320
 _MOST_ZOOM = 2.5
 _BEST_SCALE_PX = 44  # A crop shows its subject at about this size.
 SEEN_SCALE_PX = 16  # Anything smaller in a look is mostly missed.
@@ -31,20 +32,31 @@ class Attention:
         """The view is new, so a look at all of it is due."""
         self._whole_s = -np.inf
 
-    def plan(self, time_s: float, wanted: Floats, small: Floats) -> list[Look]:
-        """`wanted` boxes need a look now, most urgent first. `small` ones mark the far road."""
+    def plan(self, time_s: float, wanted: Floats, small: Floats, quiet: bool = False) -> list[Look]:
+        """`wanted` boxes need a look now, most urgent first. `small` ones mark the far road.
+
+        On a `quiet` road, each vehicle gets a crop as it enters, so the whole picture is needed half as often.
+        """
         self._budget = min(self._budget + (time_s - self._time_s) * self._pixels_s, self._most)
         self._time_s = time_s
+        due = time_s - self._whole_s > self._settings.whole_look_s * self._patience * (1 + quiet)
+        slice_due = self._settings.slices and time_s - self._slice_s > self._settings.slice_look_s * self._patience * (
+            1 + quiet
+        )
+        if not (due or len(wanted) or (slice_due and len(small))):
+            return []
         wanted = wanted[geometry.scales(wanted) * _MOST_ZOOM > SEEN_SCALE_PX]
-        due = time_s - self._whole_s > self._settings.whole_look_s * self._patience
-        many = self._whole.shows(wanted, SEEN_SCALE_PX).sum() * _CROP_PX**2 > 0.5 * self._whole.pixels
+        many = (
+            len(wanted) > 1 and self._whole.shows(wanted, SEEN_SCALE_PX).sum() * CROP_PX**2 > 0.5 * self._whole.pixels
+        )
         looks = []
         if (due or many) and self._spend(self._whole, 0 if due else self._whole.pixels):
             looks, self._whole_s = [self._whole], time_s
             wanted = wanted[~self._whole.shows(wanted, 1.5 * SEEN_SCALE_PX)]
         elif due:
             return []
-        elif self._settings.slices and time_s - self._slice_s > self._settings.slice_look_s * self._patience:
+        elif slice_due:
+            self._slice_s = time_s - self._settings.slice_look_s / 2
             far = self._far_slices(small[~self._whole.shows(small, SEEN_SCALE_PX)])
             if far and self._spend(look := far[self._slices_shown % len(far)], 0):
                 looks, self._slice_s, self._slices_shown = [look], time_s, self._slices_shown + 1
@@ -72,8 +84,8 @@ class Attention:
 
     def _crop(self, box: Floats) -> Look:
         centred = geometry.to_centred(box)
-        zoom = min(_BEST_SCALE_PX / float(geometry.scales(box)), 0.6 * _CROP_PX / centred[2:].max(), _MOST_ZOOM)
-        return Look.at(self._inside(centred[:2], np.full(2, _CROP_PX / zoom)), zoom)
+        zoom = min(_BEST_SCALE_PX / float(geometry.scales(box)), 0.6 * CROP_PX / centred[2:].max(), _MOST_ZOOM)
+        return Look.at(self._inside(centred[:2], np.full(2, CROP_PX / zoom)), zoom)
 
     def _inside(self, centre: Floats, sides: Floats) -> list[int]:
         sides = np.minimum(np.rint(sides), self._size_px)

@@ -9,7 +9,7 @@ from inference.scene import CarSizes, GroundPlane
 from inference.tracking import Tracker
 
 _FRAGMENT_CARS, _GAP_CARS, _JOINED_CARS = 0.8, 0.4, 2.2
-_MOST_BLOBS, _MOST_NEW = 150, 12
+_MOST_BLOBS, _MOST_NEW = 120, 8
 
 
 def join_fragments(blobs: Floats, plane: GroundPlane) -> Floats:
@@ -17,18 +17,20 @@ def join_fragments(blobs: Floats, plane: GroundPlane) -> Floats:
     blobs = blobs[np.argsort(-geometry.areas(blobs), kind="stable")[:_MOST_BLOBS]]
     if len(blobs) < 2:
         return blobs
+    blobs = blobs.astype(np.float32)
     cars_px = plane.car_scales_px(blobs)[:, None]
-    near, far = np.maximum(blobs[:, None, :2], blobs[:, :2]), np.minimum(blobs[:, None, 2:], blobs[:, 2:])
-    gaps = (near - far).max(axis=2)
-    sides = blobs[:, 2:] - blobs[:, :2]
-    joined_px = (sides[:, None] + sides + near - far).max(axis=2)
+    left, top, right, bottom = np.ascontiguousarray(blobs.T)
+    across, down = left[:, None] - right, top[:, None] - bottom
+    gaps = np.maximum(np.maximum(across, across.T), np.maximum(down, down.T))
+    joined_px = -np.minimum(np.minimum(across, across.T), np.minimum(down, down.T))
+    joined_px = np.maximum(joined_px, np.maximum(right - left, bottom - top))
     joins = (gaps < _GAP_CARS * cars_px) & (joined_px < _JOINED_CARS * cars_px)
     joins = np.tril(joins & (geometry.scales(blobs)[:, None] < _FRAGMENT_CARS * cars_px), -1)
     pieces = joins.any(axis=1)
     for piece in np.flatnonzero(pieces)[::-1]:
         whole = joins[piece].argmax()
         blobs[whole] = geometry.enclosing(blobs[[piece, whole]])
-    return blobs[~pieces]
+    return blobs[~pieces].astype(float)
 
 
 def match_blobs(tracker: Tracker, blobs: Floats, plane: GroundPlane) -> Floats:

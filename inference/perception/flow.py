@@ -11,7 +11,7 @@ import numpy as np
 
 from inference import boxes as geometry
 from inference.detections import Bools, Floats, Image, Ints
-from inference.perception.pyramid import Pyramid
+from inference.video.pyramid import Pyramid
 
 _BOX_PX, _SIDE_PX = 20, 36
 _INNER = slice((_SIDE_PX - _BOX_PX) // 2 + 1, (_SIDE_PX + _BOX_PX) // 2 - 1)

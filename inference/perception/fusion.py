@@ -13,15 +13,16 @@ from inference.perception.blobs import match_blobs, new_vehicles
 from inference.perception.flow import Flow
 from inference.perception.looks import detect
 from inference.perception.lost import LostVehicles
-from inference.perception.pyramid import Pyramid
-from inference.perception.upkeep import doubtful, spurious
+from inference.perception.upkeep import CROWD, doubtful, spurious
 from inference.perception.view import SteadyView
 from inference.scene import CarSizes
 from inference.settings import Settings
 from inference.tracking import Sightings, Tracker
 from inference.video import Frame
+from inference.video.pyramid import Pyramid
 
 _ENOUGH_CARS = 60
+_FIRST_S, _QUIET_VEHICLES = 10.0, 5
 _GLANCE_S = 0.15  # Between looks at blobs that no track explains.
 
 
@@ -97,7 +98,7 @@ class Fusion:
         tracker, plane = self._tracker, self._sizes.plane
         boxes = geometry.to_corners(tracker.tracks["box"])
         wanted = boxes[doubtful(tracker, plane, self._size_px)]
-        if len(unexplained) and frame.time_s - self._glanced_s > _GLANCE_S:
+        if len(unexplained) and len(boxes) < CROWD and frame.time_s - self._glanced_s > _GLANCE_S:
             large = (plane.sizes_cars(unexplained) > 0.8) & (geometry.scales(unexplained) > 1.5 * SEEN_SCALE_PX)
             large &= ~geometry.at_edge(unexplained, self._size_px)
             if large.any():
@@ -105,7 +106,9 @@ class Fusion:
         if len(wanted):
             # A box may be only a part of its vehicle.
             wanted = geometry.grown(wanted, np.maximum(0.4 / plane.sizes_cars(wanted) - 0.5, 0)[:, None])
-        looks = self._attention.plan(frame.time_s, wanted, boxes[tracker.tracks["travelled"]])
+        known = tracker.tracks["detections"] > 0
+        quiet = self.view.age_s > _FIRST_S and known.sum() < _QUIET_VEHICLES and tracker.tracks["drove"][known].all()
+        looks = self._attention.plan(frame.time_s, wanted, boxes[tracker.tracks["travelled"]], quiet)
         if not looks:
             return
         found = detect(self._detector, frame, looks)

@@ -7,12 +7,12 @@ from itertools import count
 from inference.detectors import Detector
 from inference.perception.attention import Attention
 from inference.perception.fusion import Fusion
-from inference.perception.pyramid import Pyramid
 from inference.perception.visibility import Visibility
 from inference.records import Condition
 from inference.settings import Settings
 from inference.tracking import Sightings
 from inference.video import Frame
+from inference.video.pyramid import Pyramid
 
 _EARLIER_VIEWS = 6
 _SETTLED_S = 2.0  # A view held for less is a moment in a pan.
@@ -34,7 +34,7 @@ class Perceiver:
 
     def see(self, frame: Frame) -> Sightings | None:
         """None for a frame that shows nothing new, or not the road."""
-        time_s, pyramid, before = frame.time_s, Pyramid(frame.luma), self._fusion
+        time_s, pyramid, before = frame.time_s, frame.pyramid, self._fusion
         repeated = before is not None and before.repeats(pyramid)
         self.fault = self._visibility.fault(pyramid, time_s, repeated)
         if self.fault or repeated:

@@ -9,7 +9,7 @@ from inference.detections import Floats, Image
 
 _CELLS = 7
 _LEAST_CORNERS = 8
-_LEAST_AGREEING = 0.3
+_LEAST_AGREEING, _LEAST_AGREEING_ON_ZOOM = 0.3, 0.45
 _AGREEMENT_PX = 1.0
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 
@@ -49,6 +49,9 @@ class Landmarks:
             return Pose(np.zeros(2), 1.0)
         to_picture, agreeing = cv2.estimateAffinePartial2D(self._corners, found, None, cv2.RANSAC, _AGREEMENT_PX, 100)
         if to_picture is None or agreeing.mean() < _LEAST_AGREEING:
+            return None
+        # A platoon that drives towards the camera agrees on a zoom too, but it fills less of the picture.
+        if abs(np.hypot(*to_picture[0, :2]) - 1) > 0.01 and agreeing.mean() < _LEAST_AGREEING_ON_ZOOM:
             return None
         middle = np.array(picture.shape[::-1]) / 2
         return Pose(to_picture @ (*middle, 1) - middle, float(np.hypot(*to_picture[0, :2])))

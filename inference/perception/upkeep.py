@@ -8,30 +8,38 @@ from inference.perception.foreground import Foreground
 from inference.scene import GroundPlane
 from inference.tracking import Tracker
 
+CROWD = 25
+
 
 def doubtful(tracker: Tracker, plane: GroundPlane, size_px: tuple[int, int]) -> Ints:
     """The rows worth a look, most urgent first."""
     tracks, now_s = tracker.tracks, tracker.time_s
-    boxes = geometry.to_corners(tracks["box"])
+    if not len(tracks):
+        return np.zeros(0, np.int64)
+    boxes, kinds, paces = geometry.to_corners(tracks["box"]), tracker.kinds(), tracker.paces()
     inside, travelled = ~geometry.at_edge(boxes, size_px), tracks["travelled"]
     unseen_s, age_s = now_s - tracks["looked_s"], now_s - tracks["born_s"]
     known = now_s - tracks["detected_s"] < 2.5
     upset = known & travelled & ((now_s - tracks["jolted_s"] < 1.0) | ((tracks["seen_s"] < now_s) & ~tracker.at_rest()))
-    person = np.isin(tracker.kinds(), (Kind.PERSON, Kind.BICYCLE)) & (tracks["detections"] < 5) & (unseen_s > 0.25)
+    upset &= (len(tracks) < CROWD) | (unseen_s > 0.25)
+    person = ((kinds == Kind.PERSON) | (kinds == Kind.BICYCLE)) & (tracks["detections"] < 5) & (unseen_s > 0.25)
     stopping = travelled & (now_s - tracks["moved_s"] > 0.5) & (now_s - tracks["moved_s"] < 4) & (unseen_s > 0.95)
     new = (tracks["detections"] == 0) & (age_s > 0.05) & (plane.car_scales_px(boxes) > 0.02 * max(size_px))
-    new &= (tracks["seen_s"] == now_s) & (unseen_s > 0.15 + age_s / 2) & (tracker.paces() > 0.4)
-    tracks["conflict_s"][_converging(tracker, plane)] = now_s
+    new &= (tracks["seen_s"] == now_s) & (unseen_s > 0.15 + age_s / 2) & (paces > 0.4)
+    # In a crowd, the next look at the whole picture does more than a crop for each newcomer.
+    new &= len(tracks) < CROWD
+    driving = np.flatnonzero(travelled & (paces > 0.3) & (kinds != Kind.PERSON))
+    if len(driving) > 1:
+        tracks["conflict_s"][_converging(tracker, plane, driving)] = now_s
     conflict = (now_s - tracks["conflict_s"] < 1.2) & (unseen_s > 0.05)
-    urgency = np.select([conflict, upset, person, stopping, new], [5, 4, 3, 2, 1], 0) * (inside | new)
+    urgency = (16 * conflict + 8 * upset + 4 * person + 2 * stopping + new) * (inside | new)
     rows = np.flatnonzero(urgency)
     return rows[np.lexsort((-geometry.areas(boxes[rows]), -urgency[rows]))]
 
 
-def _converging(tracker: Tracker, plane: GroundPlane) -> Ints:
-    """The vehicles about to meet another across its path. Flow will lose them if they touch."""
+def _converging(tracker: Tracker, plane: GroundPlane, rows: Ints) -> Ints:
+    """Those of `rows` that are about to meet another across its path. Flow will lose them if they touch."""
     tracks = tracker.tracks
-    rows = np.flatnonzero(tracks["travelled"] & (tracker.paces() > 0.3) & (tracker.kinds() != Kind.PERSON))
     boxes = geometry.to_corners(tracks["box"][rows])
     points = geometry.as_vectors(geometry.ground_points(boxes))
     velocities = plane.rectify(points, geometry.as_vectors(tracks["velocity"][rows]))

@@ -7,13 +7,13 @@ from cv2.typing import MatLike
 from inference.detections import Floats, Image
 from inference.perception.blobs import join_fragments
 from inference.perception.foreground import Foreground
-from inference.perception.pyramid import Pyramid
 from inference.perception.shake import Landmarks
 from inference.scene import GroundPlane
 from inference.scene.pictures import PICTURE_SIZE_PX, likeness
+from inference.video.pyramid import Pyramid
 
 _FOREGROUND_PIXELS, _LANDMARK_PIXELS, _THUMBNAIL_PIXELS = 600_000, 140_000, 3_000
-_LANDMARKS_S = 3.0
+_LANDMARKS_S, _CALM_S = 3.0, 0.45
 _LEAST_SHIFT_PX = 0.25
 _MOST_SHIFT_SHARE, _MOST_ZOOM = 0.1, 0.02
 _SAME_PICTURE, _SAME_VIEW = 0.8, 0.6
@@ -29,12 +29,20 @@ class SteadyView:
         self.foreground = Foreground(pyramid[self._level], 2**self._level, time_s)
         self.shift_px: Floats = np.zeros(2)
         self._landmarks = Landmarks(pyramid[self._coarse])
-        self._started_s = self._marked_s = self._held_s = time_s
+        self._calm_change = 0.0
+        self._started_s = self._located_s = self._marked_s = self._held_s = time_s
         self._held, self._turned = pyramid, False
 
     def hold(self, pyramid: Pyramid, time_s: float) -> bool:
         """Find `shift_px`. False if the picture does not show this view."""
-        if (pose := self._landmarks.locate(pyramid[self._coarse])) is not None:
+        change = cv2.norm(pyramid[self._coarse], self._held[self._coarse], cv2.NORM_L1)
+        # While a firm camera's picture changes no more than its traffic explains, landmarks are checked less often.
+        if not self._turned and change < self._calm_change and time_s - self._located_s < _CALM_S:
+            self._held, self._held_s = pyramid, time_s
+            return True
+        pose = self._landmarks.locate(pyramid[self._coarse])
+        self._located_s, self._calm_change = time_s, 1.25 * change if pose and not pose.shift.any() else 0
+        if pose is not None:
             shift_px = pose.shift * 2**self._coarse
             far = np.abs(shift_px).max()
             self._turned = far > _MOST_SHIFT_SHARE * max(pyramid[0].shape) or abs(pose.zoom - 1) > _MOST_ZOOM

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from inference.perception.pyramid import Pyramid
 from inference.records import Condition
+from inference.video.pyramid import Pyramid
 
 _PIXELS = 30_000
 _DARK_LEVEL = 40

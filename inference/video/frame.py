@@ -1,6 +1,6 @@
 """A decoded picture, kept as YUV planes so that only the pixels asked for are ever converted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Self, cast
 
@@ -11,6 +11,7 @@ from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from inference.detections import Floats, Image
+from inference.video.pyramid import Pyramid
 
 _PLANAR_8_BIT = frozenset(f"yuv{j}{sampling}p" for j in ("", "j") for sampling in (411, 420, 422, 440, 444))
 # The shares of red and blue in luma, by FFmpeg's AVColorSpace. Anything else is BT.601.
@@ -46,6 +47,10 @@ class Frame:
     luma: Image
     chroma: tuple[Image, Image]
     yuv_to_bgr: Floats
+    pyramid: Pyramid = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "pyramid", Pyramid(self.luma))
 
     def bgr(self, region: tuple[int, int, int, int] | None = None, size_px: tuple[int, int] | None = None) -> Image:
         """The colours of `region` (left, top, right, bottom, inside the picture), resized to (width, height)."""
@@ -62,7 +67,9 @@ class Frame:
         )
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
         u, v = (cv2.warpAffine(p, to_chroma, size, flags=flags, borderMode=cv2.BORDER_REPLICATE) for p in self.chroma)
-        y = _resize(self.luma[top:bottom, left:right], size)
+        whole = (right - left, bottom - top) == (width, height)
+        level = max(int(np.log2(min(width / size[0], height / size[1]))), 0)
+        y = _resize(self.pyramid[level] if whole else self.luma[top:bottom, left:right], size)
         return cast(Image, cv2.transform(cv2.merge((y, u, v)), self.yuv_to_bgr))
 
 

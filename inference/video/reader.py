@@ -82,7 +82,9 @@ class Video:
                 if picture.time_s >= first_s and sampler.takes(
                     picture.time_s, decoding.cadence.step_s, picture.after_jump
                 ):
-                    yield maker.make(*picture)
+                    frame = maker.make(*picture)
+                    frame.pyramid.prepare()
+                    yield frame
         self.problems[:] = decoding.problems.sentences()
 
     def _nearest(self, wanted_s: deque[float], rewind_s: float = 0.0) -> dict[float, Frame]:

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from inference.perception.attention import Attention
 from inference.perception.flow import Flow
 from inference.perception.foreground import Foreground
-from inference.perception.pyramid import Pyramid
 from inference.perception.shake import Landmarks
 from inference.settings import Settings
+from inference.video.pyramid import Pyramid
 
 NOTHING = np.zeros((0, 4))
 

@@ -1,9 +1,13 @@
 """A frame's luma at halving sizes."""
 
+from math import ceil, log
+
 import cv2
 import numpy as np
 
 from inference.detections import Floats, Image
+
+_SMALLEST_PIXELS = 10_000
 
 
 class Pyramid:
@@ -20,9 +24,13 @@ class Pyramid:
             self._levels.append(np.asarray(half, np.uint8))
         return self._levels[level]
 
+    def prepare(self) -> None:
+        """Make the levels now, so that a decoding thread does it and not the analysis."""
+        self[self.level_within(_SMALLEST_PIXELS)]
+
     def level_within(self, pixels: int) -> int:
         """The largest level that has at most this many pixels."""
-        return max(0, int(np.ceil(np.log(self._levels[0].size / pixels) / np.log(4))))
+        return max(0, ceil(log(self._levels[0].size / pixels, 4)))
 
     def patches(self, boxes: Floats, box_px: int, side_px: int) -> Image:
         """(n, side, side) squares in which each box fills the middle `box_px`, sampled between pixels."""
@@ -34,6 +42,7 @@ class Pyramid:
         maps[:, :, 2] = (boxes[:, :2] + steps * (box_px - side_px + 1) / 2) * shrink - 0.5
         patches = np.empty((len(boxes), side_px, side_px), np.uint8)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        self[int(levels.max(initial=0))]
         for patch, level, to_frame in zip(patches, levels.tolist(), maps, strict=True):
-            cv2.warpAffine(self[level], to_frame, (side_px, side_px), patch, flags, cv2.BORDER_REPLICATE)
+            cv2.warpAffine(self._levels[level], to_frame, (side_px, side_px), patch, flags, cv2.BORDER_REPLICATE)
         return patches
