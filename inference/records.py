@@ -15,8 +15,8 @@ class Category(StrEnum):
     SPEEDING = "speeding"
     PEDESTRIAN = "pedestrian"
     CONGESTION = "congestion"
-    # Only the VLM names these.
     FIRE = "fire"
+    # Only the VLM names these.
     DEBRIS = "debris"
     OTHER = "other"
 

@@ -94,6 +94,7 @@ class Settings:
     halt_factor: float = 2.2  # With nothing seen to hit, the change must be this many times as large, and end at rest.
     contact_speed_m_s: float = 3.5  # Vehicles that touch more gently are passing each other.
     wreck_s: float = 20.0  # For this long after a collision, its vehicles need hardly stand to have stopped.
+    fire_s: float = 4.0
     pedestrian_s: float = 1.5
     cyclist_pace: float = 0.4
 
@@ -118,6 +119,7 @@ class Settings:
         1.4  # One that stands further from the traffic, and was not seen to leave it, is parked.
     )
     slowing_s: float = 8.0  # A blob is a stopped vehicle only where one was seen slowing at most this long before.
+    across_aspect: float = 1.9  # Where traffic runs towards or away from the camera, a car this wide is sideways on.
     queue_vehicles: int = 5
     queue_share: float = 0.6  # Of the vehicles going the same way within `queue_reach_scales`.
     queue_reach_scales: float = 6.0

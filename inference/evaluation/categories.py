@@ -2,5 +2,5 @@
 
 from inference.records import Category
 
-VLM_CATEGORIES = (Category.FIRE, Category.DEBRIS, Category.OTHER)
+VLM_CATEGORIES = (Category.DEBRIS, Category.OTHER)
 MEASURED_CATEGORIES = tuple(category for category in Category if category not in VLM_CATEGORIES)

@@ -82,6 +82,9 @@ class Impacts:
         halted = speeds[:, _AT_SPEED].min(axis=1) - speeds[:, _AT_REST].max(axis=1) > least
         if not halted.any():
             return []
+        # An emergency stop takes as little time in all, but is spread evenly over it.
+        velocities = traffic.moves.velocities[:, _AT_SPEED.start :]
+        halted &= np.abs(velocities[:, 2:] - velocities[:, :-2]).max(axis=1) > least
         # A box that slides off its vehicle stalls with one edge only, while its middle travels on.
         centres = geometry.as_vectors(geometry.to_centred(traffic.steps.boxes[:, _AT_REST]))
         paths = traffic.steps.paths[:, _AT_REST]

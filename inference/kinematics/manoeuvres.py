@@ -37,8 +37,9 @@ class Manoeuvres:
         settings, moves = self._settings, traffic.moves
         usual_speeds = np.abs(traffic.usual_before)
         ready = traffic.vehicles & moves.whole[:, -1] & (usual_speeds[:, -1] > settings.open_road_speed_m_s)
-        # A blob's outline comes and goes with shadows and neighbours.
-        ready &= traffic.steps.detections.sum(axis=1) >= 3
+        # Flow that slips off a vehicle looks just like a manoeuvre, until the detector puts the box back.
+        ready &= (traffic.steps.detections.sum(axis=1) >= 3) & (traffic.steps.detections[:, -1] > 0)
+        ready &= traffic.sightings.confidences > settings.starting_score
         ready &= moves.scales_px[:, -1] > np.maximum(settings.manoeuvre_px, 0.5 * traffic.car_scales_px)
         if not traffic.trusted or not ready.any():
             return []

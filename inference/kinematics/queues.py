@@ -30,8 +30,8 @@ class Queues:
         self._subjects = 0
         self._leading_s: dict[int, float] = {}
 
-    def assess(self, traffic: Traffic) -> tuple[Bools, list[Trigger]]:
-        """Which vehicles are in a queue, and a trigger for each queue that has lasted."""
+    def assess(self, traffic: Traffic) -> tuple[Bools, Bools, list[Trigger]]:
+        """Which vehicles are in a queue, which in a smaller group, and a trigger for each queue that has lasted."""
         settings, sightings, now_s = self._settings, traffic.sightings, traffic.sightings.time_s
         self._queues = [queue for queue in self._queues if now_s - queue.seen_s < settings.queue_gap_s]
         counted = (
@@ -40,7 +40,7 @@ class Queues:
             & (traffic.arrived | (sightings.confidences > settings.least_confidence))
         )
         if counted.sum() < settings.queue_vehicles - 2:
-            return np.zeros(len(counted), bool), []
+            return np.zeros_like(counted), np.zeros_like(counted), []
         speeds, usual_speeds = np.abs(traffic.slow_velocity), np.abs(traffic.usual.velocity)
         on_road = traffic.usual_px_s != 0
         slow = counted & (speeds < np.maximum(settings.queue_pace * usual_speeds * on_road, settings.queue_speed_m_s))
@@ -56,12 +56,11 @@ class Queues:
         crowded = (
             slow & (slow_around >= settings.queue_vehicles) & (slow_around >= settings.queue_share * around.sum(axis=1))
         )
-        # Until a view has seen much traffic flow, a few slow vehicles together are more likely waiting than stranded.
-        together = settings.queue_vehicles if traffic.mature else settings.queue_vehicles - 2
         # One lane may queue for an exit while the others flow: no congestion yet, but no breakdown either.
-        queued = (around & (slow & (slow_around >= together))).any(axis=1)
-
+        queued = (around & (slow & (slow_around >= settings.queue_vehicles))).any(axis=1)
         queued &= ~self._holding_up(traffic, slow & queued, around, slow)
+        # Until a view has seen much traffic flow, a few slow vehicles together are more likely waiting than stranded.
+        waiting = (around & (slow & (slow_around >= settings.queue_vehicles - 2))).any(axis=1) & (not traffic.mature)
 
         triggers = []
         left = crowded & on_road
@@ -86,7 +85,7 @@ class Queues:
                         Category.CONGESTION, NO_TRACK, box, score, queue.since_s, now_s, sentence, (), queue.subject
                     )
                 )
-        return queued, triggers
+        return queued, waiting, triggers
 
     def _holding_up(self, traffic: Traffic, queued: Bools, around: Bools, slow: Bools) -> Bools:
         """Those that have long had open road ahead and traffic passing: they are no part of a queue, but its cause."""

@@ -1,5 +1,6 @@
 """Runs every rule of the default method on one step."""
 
+from inference.kinematics.fires import Fires
 from inference.kinematics.history import History
 from inference.kinematics.impacts import Impacts
 from inference.kinematics.journal import Journal
@@ -27,6 +28,7 @@ class SceneRules:
         self._teacher = Teacher(scene, settings) if learn else None
         self._manoeuvres = Manoeuvres(scene, settings)
         self._impacts = Impacts(settings)
+        self._fires = Fires(settings)
         self._queues = Queues(settings)
         self._standstill = Standstill(settings)
 
@@ -36,12 +38,12 @@ class SceneRules:
         traffic = self._surveyor.survey(sightings, steps, moves)
         history.note_usual(traffic.usual_px_s)
         self._journal.record(traffic)
-        queued, triggers = self._queues.assess(traffic)
+        queued, waiting, triggers = self._queues.assess(traffic)
         crashed, collisions = self._impacts.assess(traffic)
-        triggers += collisions
+        triggers += collisions + self._fires.triggers(traffic)
         triggers += wrong_way(traffic, self._settings)
         triggers += self._manoeuvres.triggers(traffic)
-        triggers += self._standstill.triggers(traffic, history, queued, crashed)
+        triggers += self._standstill.triggers(traffic, history, queued, waiting, crashed)
         triggers += pedestrians(traffic, self._settings)
         if self._teacher is not None:
             self._teacher.teach(traffic, in_incidents)

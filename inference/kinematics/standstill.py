@@ -23,7 +23,9 @@ class Standstill:
         self._slow_since: dict[int, float] = {}
         self._slowing: deque[tuple[float, complex]] = deque(maxlen=1000)
 
-    def triggers(self, traffic: Traffic, history: History, queued: Bools, crashed: Bools) -> list[Trigger]:
+    def triggers(
+        self, traffic: Traffic, history: History, queued: Bools, waiting: Bools, crashed: Bools
+    ) -> list[Trigger]:
         settings, sightings = self._settings, traffic.sightings
         ids, now_s = sightings.ids.tolist(), sightings.time_s
         speeds, limits = np.abs(traffic.slow_velocity), settings.slow_pace * traffic.reference_speed
@@ -31,6 +33,7 @@ class Standstill:
         self._note_slowing(traffic)
         if not slow.any() and not self._spots and not self._slow_since:
             return []
+        stranded = crashed | self._across(traffic)
         # Time in a queue does not count: what alerts is a vehicle that stays when the queue has gone.
         unsure = ~traffic.measured | (speeds < limits + 2 * traffic.slow_error)
         self._slow_since = {
@@ -38,10 +41,11 @@ class Standstill:
             for row, track_id in enumerate(ids)
             if slow[row] or (unsure[row] and track_id in self._slow_since)
         }
-        self._slow_since.update(dict.fromkeys(sightings.ids[slow & queued & ~crashed].tolist(), now_s))
+        self._slow_since.update(dict.fromkeys(sightings.ids[slow & queued & ~stranded].tolist(), now_s))
         free = slow & sightings.seen & ~self._spots.follow(traffic, slow)
         if free.any():
             needed_s = self._needed_s(traffic, crashed, self._slowed(traffic))
+            needed_s[waiting & ~stranded] = np.maximum(needed_s, settings.faint_standing_s)[waiting & ~stranded]
             for row in np.flatnonzero(free & (needed_s < np.inf)).tolist():
                 score = (now_s - self._slow_since[ids[row]]) / needed_s[row]
                 window_s = min(needed_s[row], _LONGEST_WINDOW_S)
@@ -51,6 +55,19 @@ class Standstill:
                     )
                     self._spots.add(trigger, traffic.view, sightings.confidences[row] < settings.starting_score)
         return self._spots.triggers()
+
+    def _across(self, traffic: Traffic) -> Bools:
+        """Cars that show their side where the road runs into the picture. No queue explains that."""
+        sightings, settings = traffic.sightings, self._settings
+        sides = sightings.boxes[:, 2:] - sightings.boxes[:, :2]
+        return (
+            (sides[:, 0] > settings.across_aspect * sides[:, 1])
+            & (sides[:, 0] > np.maximum(1.5 * traffic.car_scales_px, settings.legible_px))
+            & (np.abs(traffic.usual_px_s.imag) > 2 * np.abs(traffic.usual_px_s.real))
+            & (sightings.kinds == Kind.CAR)
+            & (sightings.confidences > settings.starting_score)
+            & traffic.moves.whole[:, -1]
+        )
 
     def _note_slowing(self, traffic: Traffic) -> None:
         """A vehicle comes to rest by way of a crawl. A box that slips off onto a shadow stops at once."""
@@ -76,10 +93,7 @@ class Standstill:
         settings, sightings, usual = self._settings, traffic.sightings, traffic.usual
         on_open_road = (traffic.usual_px_s != 0) & (np.abs(usual.velocity) > settings.open_road_speed_m_s)
         scales_px = geometry.scales(sightings.boxes)
-        sizes = scales_px / traffic.car_scales_px
-        on_open_road &= (sizes > settings.least_size_cars) & (
-            sizes < np.where(sightings.kinds == Kind.CAR, 0.55, 1) * settings.most_size_cars
-        )
+        on_open_road &= traffic.on_ground
         inside = ~geometry.at_edge(sightings.boxes, traffic.size_px)
         vouched = traffic.steps.detections[:, -6:].any(axis=1)
         came = on_open_road & inside & traffic.trusted
@@ -92,7 +106,7 @@ class Standstill:
                 crashed & vouched,
                 came & (traffic.arrived | slowed) & vouched,
                 came & small & slowed,
-                was_there & inside & (sightings.confidences > settings.least_confidence),
+                was_there & inside & ((sightings.confidences > settings.least_confidence) | self._across(traffic)),
                 came & slowed,
                 was_there
                 & (sightings.confidences > settings.starting_score)
@@ -139,5 +153,7 @@ class Standstill:
         reading = "has stopped" if traffic.arrived[row] else "is standing"
         if traffic.usual_px_s[row] == 0:
             return reading
+        if self._across(traffic)[row]:
+            return reading + " across the road"
         beside = traffic.usual.distance[row] > self._settings.lane_reach_scales
         return reading + (" beside moving traffic" if beside else " where traffic normally moves")

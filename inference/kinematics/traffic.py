@@ -24,6 +24,7 @@ class Traffic:
     pixels, or 0 if it rests on too little. `usual_before` (n, b) is that flow at each place passed.
     `reference_speed` is the usual speed or, where that is unknown, the fastest that the vehicle itself has gone.
     `arrived` vehicles were seen to drive to where they are. `jitter_px` (n, b) is the error of a position.
+    `on_ground` boxes have a size that suits their place, as one on a flyover or a scrap of foliage has not.
     `outlines` are the boxes, with a blob that may be only a roof or a shadow grown to the size of a car.
     """
 
@@ -39,6 +40,7 @@ class Traffic:
     points: Vectors
     car_scales_px: Floats
     vehicles: Bools
+    on_ground: Bools
     measured: Bools
     arrived: Bools
     velocity: Vectors
@@ -107,6 +109,9 @@ class Surveyor:
             centred[unknown, 2:] = np.maximum(centred[unknown, 2:], car_scales_px[unknown, None])
             outlines = geometry.to_corners(centred)
 
+        sizes = geometry.scales(sightings.boxes) / car_scales_px
+        largest = np.where(sightings.kinds == Kind.CAR, 0.55, 1) * settings.most_size_cars
+
         return Traffic(
             sightings=sightings,
             steps=steps,
@@ -120,6 +125,7 @@ class Surveyor:
             points=points,
             car_scales_px=car_scales_px,
             vehicles=(sightings.kinds != Kind.PERSON) & (sightings.kinds != Kind.BICYCLE),
+            on_ground=(sizes > settings.least_size_cars) & (sizes < largest),
             measured=span_s > 1.5 * settings.step_s,
             arrived=left_start & (driven_steps >= 4),
             velocity=velocity,

@@ -42,7 +42,12 @@ def wrong_way(traffic: Traffic, settings: Settings) -> list[Trigger]:
     # Far away the two carriageways all but meet. One that kept its heading from its own side has hardly crossed.
     onwards = (moves.velocities * traffic.velocity[:, None].conj()).real > 0
     chosen &= (onwards & (backwards_m < 0)).sum(axis=1) < 2
-    chosen &= (traffic.steps.detections.sum(axis=1) >= 2) | (usual.vehicles >= settings.well_known_examples)
+    # The less is known of the vehicle or the place, the plainer the rest must be.
+    vouched = (traffic.steps.detections.sum(axis=1) >= 3) & (traffic.sightings.confidences > settings.starting_score)
+    well_known = usual.vehicles >= settings.well_known_examples
+    plain = (np.abs(traffic.velocity) > 0.5 * np.abs(usual.velocity)) & (usual.share > 0.95) & (scores > 1.5)
+    plain &= (usual.heading_spread < 0.15) & (usual.distance < settings.lane_reach_scales / 2)
+    chosen &= traffic.on_ground & (vouched.astype(int) + well_known + plain >= 2)
     # An outline that grows or shrinks moves the ground point too; a vehicle takes its whole box along.
     centres = geometry.as_vectors(geometry.to_centred(traffic.steps.boxes))
     rows, first = np.arange(len(run)), run.argmax(axis=1)

@@ -1,6 +1,7 @@
 """Fuses optical flow, foreground and the detector into the tracks of one view."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from inference.detections import Floats, Kind
 from inference.detectors import Detector
 from inference.perception.attention import SEEN_SCALE_PX, Attention
 from inference.perception.blobs import match_blobs, new_vehicles
+from inference.perception.flames import Flames
 from inference.perception.flow import Flow
 from inference.perception.looks import detect
 from inference.perception.lost import LostVehicles
@@ -43,6 +45,7 @@ class Fusion:
         self._tracker, self._flow, self._lost = Tracker(settings, ids), Flow(), LostVehicles()
         self._before, self._shift_px = pyramid, self.view.shift_px
         self._frames, self._glanced_s = 0, time_s
+        self._flames: Flames | None = None
         attention.forget()
 
     def repeats(self, pyramid: Pyramid) -> bool:
@@ -81,7 +84,9 @@ class Fusion:
         tracks = tracker.tracks
         self._flow.remember(pyramid, tracks["id"], tracks["measured"], tracks["path"], tracks["drawn_s"] == time_s)
         foreground.learn(time_s, geometry.grown(tracks["measured"][tracks["travelled"]], 0.2))
-        return tracker.report(np.concatenate([blobs, tracks["measured"][tracks["seen_s"] == time_s]]), after_break)
+        sightings = tracker.report(np.concatenate([blobs, tracks["measured"][tracks["seen_s"] == time_s]]), after_break)
+        self._flames = self._flames or Flames(frame)
+        return sightings if (flames := self._flames.find(frame)) is None else replace(sightings, flames=flames)
 
     def _carry(self, pyramid: Pyramid) -> None:
         tracks, plane = self._tracker.tracks, self._sizes.plane

@@ -68,7 +68,7 @@ class Proposals:
             Category.CONGESTION: self._settings.queue_gap_s,
             Category.PEDESTRIAN: self._settings.vanished_clear_s,
         }
-        lasting[Category.WRONG_WAY] = self._settings.vanished_clear_s
+        lasting[Category.WRONG_WAY] = lasting[Category.FIRE] = self._settings.vanished_clear_s
         return lasting.get(category, self._settings.quiet_s)
 
     def _incident_of(self, trigger: Trigger, now_s: float) -> Incident:

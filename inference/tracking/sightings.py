@@ -16,6 +16,7 @@ class Sightings:
     `occupied` (m, 4) is everything on the road, tracked or not, that may hide a vehicle.
     `after_break` says that no motion can be measured between this frame and the last,
     and `view_changed` that the camera now looks elsewhere. `picture` is a thumbnail of the view, now and then.
+    `flames` is the box of what looks like a blaze.
     """
 
     time_s: float
@@ -32,3 +33,4 @@ class Sightings:
     after_break: bool
     view_changed: bool = False
     picture: Image | None = None
+    flames: Floats | None = None

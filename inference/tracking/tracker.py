@@ -173,6 +173,8 @@ class Tracker:
         near, far = errors[:, :2], errors[:, 2:]
         agreed = np.where(near * far > 0, np.minimum(np.abs(near), np.abs(far)), 0)
         missed = np.sign(near) * np.where(agreed > _REDRAW_SHARE * tracks["box"][rows, 2:] + 1, agreed, 0)
+        # A box of quite another size has taken in a neighbour, or let one go.
+        missed *= (np.abs(np.log(geometry.scales(boxes) / geometry.scales(tracks["measured"][rows]))) < 0.25)[:, None]
         since_s = tracks["drawn_s"][rows]
         tracks["catch_up"][rows] = missed
         tracks["caught_up_from_s"][rows] = since_s
