@@ -274,6 +274,11 @@ class Clip(models.Model):
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
 
+    sha256 = models.CharField(max_length=64, blank=True, help_text="Of `file`, once a report has needed it.")
+    rendition = models.FileField(blank=True, help_text="The whole clip as H.264, made when someone first opens it.")
+    rendition_bytes = models.PositiveBigIntegerField(default=0)
+    rendition_problem = models.TextField(blank=True)
+
     class Meta:
         constraints = [
             models.CheckConstraint(

@@ -1,7 +1,7 @@
 """Reads that the pages, the API and the metrics share."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -83,12 +83,18 @@ def outages(camera: Camera) -> QuerySet[Outage]:
 
 
 def availability(camera: Camera, start: datetime, end: datetime) -> float | None:
-    """The share of that time, since the camera was added, that lay in no outage."""
-    start, end = max(start, camera.created_at), min(end, timezone.now())
-    if end <= start:
-        return None
-    spans = camera.outages.filter(started_at__lt=end).exclude(ended_at__lte=start).values_list("started_at", "ended_at")
-    return 1 - sum((min(until or end, end) - max(since, start) for since, until in spans), timedelta()) / (end - start)
+    return availabilities([camera], start, end)[camera.pk]
+
+
+def availabilities(among: Sequence[Camera], start: datetime, end: datetime) -> dict[int, float | None]:
+    """By id, the share of that time, since the camera was added, that lay in no outage."""
+    end = min(end, timezone.now())
+    starts = {camera.pk: max(start, camera.created_at) for camera in among}
+    lost = dict.fromkeys(starts, timedelta())
+    rows = Outage.objects.filter(camera__in=starts, started_at__lt=end).exclude(ended_at__lte=start)
+    for pk, since, until in rows.values_list("camera", "started_at", "ended_at"):
+        lost[pk] += max(min(until or end, end) - max(since, starts[pk]), timedelta())
+    return {pk: 1 - lost[pk] / (end - since) if since < end else None for pk, since in starts.items()}
 
 
 def minutes(camera: Camera) -> QuerySet[Minute]:

@@ -10,9 +10,10 @@ from django.db.models.functions import Now
 
 from accounts.models import User
 from cameras.models import Camera, Clip
-from events.kinds import ANALYSE_CLIP, WATCH_DEMO
+from events.kinds import ANALYSE_CLIP, RENDER_CLIP, WATCH_DEMO
 from events.services import abandon_evidence, delete_file_on_commit, remove_events
 from events.storage import StorageError, check_room
+from jobs.models import Job
 from jobs.services import cancel, enqueue
 
 DEMO_CAMERA = "Demo expressway"
@@ -45,6 +46,15 @@ def retry_clip(clip: Clip) -> None:
         enqueue(WATCH_DEMO if clip.synthetic else ANALYSE_CLIP, clip.pk)
 
 
+def want_rendition(clip: Clip) -> bool:
+    """Most clips are never watched, so a copy for browsers is made on demand. Returns whether one is on its way."""
+    wanted = bool(clip.file and clip.analysed_s) and not (clip.rendition or clip.rendition_problem or clip.in_progress)
+    if wanted and not Job.objects.filter(kind=RENDER_CLIP.name, subject_id=clip.pk).exists():
+        # Somebody is waiting for it, so it goes before the clips in the queue.
+        enqueue(RENDER_CLIP, clip.pk, priority=1)
+    return wanted
+
+
 @transaction.atomic
 def fail_clip(clip_id: int, reason: str) -> None:
     abandon_evidence(clip_id)
@@ -68,10 +78,12 @@ def remove_clip(clip: Clip) -> None:
     """Also stops its analysis, and removes its events, tracks and files."""
     cancel(WATCH_DEMO, [clip.pk])
     cancel(ANALYSE_CLIP, [clip.pk])
+    cancel(RENDER_CLIP, [clip.pk])
     remove_events(clip.events.all())
     # Read again: the demo's file may have arrived since the caller looked.
     row = Clip.objects.filter(pk=clip.pk)
-    delete_file_on_commit(row.values_list("file", flat=True).first())
+    for name in row.values_list("file", "rendition").first() or ():
+        delete_file_on_commit(name)
     row.delete()
 
 

@@ -8,6 +8,8 @@ WATCH_DEMO = register(JobKind("watch_demo", Queue.CLIPS, "events.work.watch_demo
 ANALYSE_CLIP = register(JobKind("analyse_clip", Queue.CLIPS, "events.work.analyse_clip"))
 CUT_EVIDENCE = register(JobKind("cut_evidence", Queue.SHORT, "events.work.cut_evidence", max_attempts=8))
 CUT_VIDEO = register(JobKind("cut_video", Queue.SHORT, "events.work.cut_video", max_attempts=8, slots=1))
+# With the analyses, since it takes minutes and must never hold up a live alert's evidence.
+RENDER_CLIP = register(JobKind("render_clip", Queue.CLIPS, "events.work.render_clip"))
 # Half of a short worker's threads, so that a slow VLM never holds up evidence or the reconciler.
 # Its attempts outlast a VLM that is down for six hours.
 EXPLAIN = register(JobKind("explain", Queue.SHORT, "events.work.explain", max_attempts=360, slots=4))

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 
 from cameras.kinds import WATCH_CAMERA
@@ -69,7 +69,7 @@ def set_policy(**fields: float) -> Retention:
 
 def media_bytes() -> int:
     evidence = Finding.objects.aggregate(total=Sum("evidence_bytes", default=0))["total"]
-    return evidence + Clip.objects.aggregate(total=Sum("size_bytes", default=0))["total"]
+    return evidence + Clip.objects.aggregate(total=Sum(F("size_bytes") + F("rendition_bytes"), default=0))["total"]
 
 
 def sweep() -> None:
@@ -122,10 +122,11 @@ def _drop_evidence(finding: Finding) -> int:
 
 @transaction.atomic
 def _drop_file(clip: Clip) -> int:
-    if not _loose_clips().filter(pk=clip.pk).update(file="", size_bytes=0):
+    if not _loose_clips().filter(pk=clip.pk).update(file="", size_bytes=0, rendition="", rendition_bytes=0):
         return 0
     services.delete_file_on_commit(clip.file.name)
-    return clip.size_bytes
+    services.delete_file_on_commit(clip.rendition.name)
+    return clip.size_bytes + clip.rendition_bytes
 
 
 def _loose_clips() -> QuerySet[Clip]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.core.exceptions import PermissionDenied, ValidationError
+from django.db import transaction
 from django.utils import timezone
 from shapely import Polygon
 
@@ -92,6 +93,19 @@ def end_contraflow(access: Access, camera: Camera) -> None:
     _require(access, Role.OPERATOR, camera)
     cameras.end_contraflow(camera)
     audit.record(access, "contraflow.end", camera)
+
+
+def forget_road(access: Access, camera: Camera) -> None:
+    """Views are numbered from 1 again, so zones and names that stayed would apply to the wrong picture."""
+    _require(access, Role.ADMINISTRATOR, camera)
+    with transaction.atomic():
+        # First: it locks the watcher's job, which must come before the log.
+        cameras.forget_scene(camera)
+        with changes.writing():
+            camera.zones.all().delete()
+            camera.carriageways.all().delete()
+            audit.record(access, "scene.forget", camera)
+            services.apply_road(camera.pk)
 
 
 def _require(access: Access, role: Role, camera: Camera) -> None:

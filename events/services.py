@@ -8,15 +8,14 @@ from functools import partial
 from math import isfinite
 from typing import Any
 
-from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from cameras.models import Camera, Clip
-from events import changes, records, rules
-from events.kinds import CUT_EVIDENCE, EXPLAIN
+from events import changes, provenance, records, rules
+from events.kinds import CUT_EVIDENCE
 from events.models import Change, Event, Finding, Lane, Review, Source, State
 from events.road import Road, spot
 from inference.records import Event as Record
@@ -55,17 +54,15 @@ def record_live_event(
     }
     with changes.writing():
         event, _ = Event.objects.get_or_create(key=key, defaults=defaults)
-        return _record(
-            event, record, (origin_at - (event.origin_at or origin_at)).total_seconds(), spot(record.box, size_px)
-        )
+        return _record(event, record, (origin_at - (event.origin_at or origin_at)).total_seconds(), size_px)
 
 
-def _record(event: Event, record: Record, shift_s: float = 0, place: list[float] | None = None) -> Finding | None:
+def _record(event: Event, record: Record, shift_s: float = 0, size_px: tuple[int, int] | None = None) -> Finding | None:
     """A phase that is stored already, as in a rerun, changes nothing and returns None."""
     data = records.to_json(record)
     finding = event.findings.filter(category=record.category).first()
     if finding is None:
-        finding = Finding(event=event, category=record.category.value)
+        finding = Finding(event=event, category=record.category.value, provenance=provenance.of(event, size_px))
     elif PHASES.index(record.phase) <= PHASES.index(Phase(finding.phase)):
         return None
     before = _assess(event)
@@ -73,7 +70,7 @@ def _record(event: Event, record: Record, shift_s: float = 0, place: list[float]
         setattr(finding, name, data[name])
     for name in TIMES:
         setattr(finding, name, data[name] + shift_s)
-    finding.measured, finding.spot = record.description, place
+    finding.measured, finding.spot = record.description, spot(record.box, size_px) if size_px else None
     finding.view, finding.flow = int(record.site.view), record.site.flow or ""
     finding.in_lane = None if record.site.in_lane is None else bool(record.site.in_lane)
     finding.readings = [_reading(reading, shift_s) for reading in record.readings] or finding.readings
@@ -137,17 +134,6 @@ def changing(finding_id: int) -> Iterator[Finding]:
         _publish_findings(finding.event, before)
 
 
-def attach_evidence(finding_id: int, storyboard_jpeg: bytes, comparison_jpeg: bytes, *, ask_vlm: bool) -> None:
-    with changing(finding_id) as finding:
-        stem = f"evidence/{finding.event.key}-{finding.category}"
-        finding.storyboard = _replace_file(f"{stem}-storyboard.jpg", storyboard_jpeg)
-        finding.comparison = _replace_file(f"{stem}-comparison.jpg", comparison_jpeg)
-        finding.evidence_problem = ""
-        finding.verdict_due = ask_vlm
-        if ask_vlm:
-            enqueue(EXPLAIN, finding.pk)
-
-
 def abandon_evidence(clip_id: int) -> None:
     """Say so on each finding whose evidence window the analysis did not reach."""
     for finding_id in Finding.objects.filter(event__clip=clip_id, phase=Phase.OPENED).values_list("pk", flat=True):
@@ -169,12 +155,6 @@ def remove_events(events: QuerySet[Event]) -> None:
 def delete_file_on_commit(name: str | None) -> None:
     if name:
         transaction.on_commit(partial(default_storage.delete, name), robust=True)
-
-
-def _replace_file(name: str, content: bytes) -> str:
-    # An attempt that died before its commit may have left this file.
-    default_storage.delete(name)
-    return default_storage.save(name, ContentFile(content))
 
 
 def publish(event: Event, kind: Change.Kind) -> None:

@@ -13,6 +13,7 @@ from accounts import keys, models
 from accounts.api import errors
 from accounts.sessions import access_of, header
 from cameras import sheets
+from events import pieces
 
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[dict[str, Any]]]
@@ -70,7 +71,8 @@ def _uploads() -> dict[str, tuple[models.Role, models.Scope, int, str]]:
     """The paths that take a file: who may send one, how large, and where that is set."""
     clip = (models.Role.OPERATOR, models.Scope.CLIPS, settings.MAX_UPLOAD_BYTES, " (VIBES_MAX_UPLOAD_MB)")
     sheet = (models.Role.ADMINISTRATOR, models.Scope.CAMERAS, sheets.MAX_BYTES, "")
-    return {reverse("api-clip-list"): clip, reverse("api-camera-import"): sheet}
+    piece = (models.Role.OPERATOR, models.Scope.CLIPS, pieces.PIECE_BYTES, "")
+    return {reverse("api-clip-list"): clip, reverse("upload-piece"): piece, reverse("api-camera-import"): sheet}
 
 
 @dataclass

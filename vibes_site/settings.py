@@ -117,7 +117,6 @@ TEMPLATES = [
     }
 ]
 TIME_ZONE = "UTC"
-USE_I18N = False
 
 STATIC_URL = "/static/"
 # Served straight from the packages, so that there is no collectstatic step.

@@ -24,15 +24,15 @@ FIELDS = (
 def table(events: QuerySet[Event]) -> Chunks:
     locations = LocationSerializer()
     # Excel needs the byte-order mark to read UTF-8.
-    yield "\ufeff".encode() + _lines([[*FIELDS, *locations.fields]])
+    yield "\ufeff".encode() + lines([[*FIELDS, *locations.fields]])
     for batch in selectors.in_batches(events):
-        yield _lines(
+        yield lines(
             [*(getattr(event, name) for name in FIELDS), *locations.to_representation(event).values()]
             for event in batch
         )
 
 
-def _lines(rows: Iterable[Sequence[Any]]) -> bytes:
+def lines(rows: Iterable[Sequence[Any]]) -> bytes:
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(_cell, row) for row in rows)
     return text.getvalue().encode()

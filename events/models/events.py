@@ -92,6 +92,7 @@ class Event(models.Model):
                 models.Index(fields=[name, "-alert_at"], name=f"events_by_{name}")
                 for name in ("camera", "category", "severity", "verdict", "review", "state", "source")
             ),
+            models.Index(fields=["lane"], condition=models.Q(closed_at=None), name="events_in_lanes"),
             models.Index(fields=["updated_at"], name="events_by_update"),
             models.Index(fields=["reference"], condition=~models.Q(reference=""), name="events_by_reference"),
             models.Index(fields=["waiting_since"], condition=models.Q(state="open"), name="events_waiting"),
@@ -137,6 +138,7 @@ class Finding(models.Model):
     flow = models.CharField(max_length=10, choices=choices(Flow), blank=True)
     in_lane = models.BooleanField(null=True, help_text="As the engine saw it. A shoulder zone overrules it.")
     spot = models.JSONField(null=True, help_text="Where the subject meets the road, as shares of the picture's size.")
+    provenance = models.JSONField(default=dict, help_text="The version, detector and settings that raised it.")
     silenced_by = models.TextField(blank=True, help_text="The zone or mute that keeps it from the queue.")
 
     storyboard = models.FileField(blank=True)
@@ -197,6 +199,23 @@ class Action(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} by {self.actor}"
+
+
+class Miss(models.Model):
+    """An incident that an analyst saw in a clip and the engine did not. It is a label, and alerts nobody."""
+
+    clip = models.ForeignKey(Clip, models.CASCADE, related_name="misses")
+    category = models.CharField(max_length=20, choices=choices(Category))
+    start_s = models.FloatField()
+    end_s = models.FloatField()
+    note = models.CharField(max_length=500, blank=True)
+    marked_by = models.CharField(max_length=200)
+
+    class Meta:
+        ordering = ["start_s", "id"]
+
+    def __str__(self) -> str:
+        return f"{self.category} at {self.start_s:.1f} s"
 
 
 class UploadReceipt(models.Model):

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from accounts.access import of_user
+from cameras import selectors as cameras
 from cameras.models import Clip
 from events.models import Finding
 from inference.records import Verdict
@@ -27,6 +28,7 @@ def index(request: HttpRequest) -> HttpResponse:
         "last_analysed": access.limit(Clip.objects.exclude(detector="")).order_by("-started_at").first(),
         "last_asked": answered.order_by("-id").first(),
         "queues": queue_states(),
+        "watchers": cameras.watchers(),
         "database": connection.display_name,
         "broker": "Redis" if settings.REDIS_URL else "Files in the data folder",
         "data_dir": settings.DATA_DIR,

@@ -5,7 +5,8 @@ from django.test.utils import CaptureQueriesContext
 
 from cameras.models import Camera, Clip
 from events.models import Finding
-from events.services import attach_evidence, record_event
+from events.services import record_event
+from events.storage import attaching
 from inference.records import Category
 from jobs.models import Job
 from tests.support.api import report
@@ -35,7 +36,8 @@ def test_deleting_a_clip_removes_its_events(signed_in, clip):
 
 def test_events_are_filtered_and_link_to_their_evidence(signed_in, clip):
     record_event(clip, make_event())
-    attach_evidence(Finding.objects.get().pk, b"story", b"pair", ask_vlm=False)
+    with attaching(Finding.objects.get(), {"storyboard": ("s.jpg", b"story"), "comparison": ("c.jpg", b"pair")}):
+        pass
     record_event(clip, make_event(Category.SWERVE, incident=2))
     (event,) = signed_in.get("/api/v1/events/", {"clip": clip.pk, "lane": "queue"}).json()["results"]
     (finding,) = event["findings"]

@@ -2,9 +2,10 @@
 
 const SILENCE_MS = 15000; // Three of the server's heartbeats.
 const RETRY_MS = 2000;
-const RELOAD_CODES = [4400, 4401, 4410]; // A bad cursor, signed out, an expired cursor.
+const SIGNED_OUT = 4401;
+const RELOAD_CODES = [4400, 4410]; // A bad cursor, an expired cursor.
 
-export function followChanges(cursor, { onChange, onConnected }) {
+export function followChanges(cursor, { onChange, onConnected, onSignedOut }) {
   const socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/ws/events/?cursor=${cursor}`);
   let silence = setTimeout(retry, SILENCE_MS);
 
@@ -14,7 +15,7 @@ export function followChanges(cursor, { onChange, onConnected }) {
     socket.onmessage = socket.onclose = null;
     socket.close();
     onConnected(false);
-    setTimeout(followChanges, RETRY_MS, cursor, { onChange, onConnected });
+    setTimeout(followChanges, RETRY_MS, cursor, { onChange, onConnected, onSignedOut });
   }
 
   socket.onmessage = ({ data }) => {
@@ -25,6 +26,11 @@ export function followChanges(cursor, { onChange, onConnected }) {
     onConnected(true);
     if (message.type === "change") onChange(message);
   };
-  // A reload brings a fresh cursor, or the sign-in page.
-  socket.onclose = ({ code }) => (RELOAD_CODES.includes(code) ? location.reload() : retry());
+  socket.onclose = ({ code }) => {
+    if (code === SIGNED_OUT) {
+      clearTimeout(silence);
+      onSignedOut();
+    } else if (RELOAD_CODES.includes(code)) location.reload();
+    else retry();
+  };
 }

@@ -1,54 +1,48 @@
-// What every page of the console does: stay current, say when it is not, and show local times.
+// What every page of the console does: stay current, say when it is not, and sound the alarm.
 
+import { noteChange, setFault, setSignedOut } from "./alarm.js";
 import { followChanges } from "./changes.js";
+import { one } from "./dom.js";
+import "./forms.js";
+import "./pictures.js";
+import { refresh, refreshSoon } from "./regions.js";
+import { showTimes } from "./times.js";
 
-const REDRAW_RETRY_MS = 2000;
-const faults = new Set();
-
-function setFault(source, failing) {
-  if (failing) faults.add(source);
-  else faults.delete(source);
-  document.querySelector("#offline").hidden = faults.size === 0;
-  const connection = document.querySelector("#connection");
-  const [text, tone] = faults.size ? ["Offline", "bad"] : ["Live", "good"];
-  if (connection && connection.textContent !== text && (failing || source === "socket")) {
-    connection.textContent = text;
-    connection.className = `state ${tone}`;
-  }
+// A page says which changes it shows: all, or those with this event, clip or camera.
+function concernsPage({ event_id: id, event }) {
+  const [name, wanted] = one("main").dataset.follow.split(":");
+  if (name === "event") return id === Number(wanted);
+  return name === "all" || (Boolean(name) && (!event || event[name] === Number(wanted)));
 }
 
-function redraw() {
-  htmx.trigger(document.body, "vibes:change");
-}
-
-document.addEventListener("htmx:afterRequest", ({ detail: { successful, xhr, requestConfig } }) => {
-  const region = requestConfig.elt.id;
-  // What this page showed has been removed.
-  if (xhr.status === 404) return location.reload();
-  setFault(region, !successful);
-  // The socket will not repeat the change that this request was to show.
-  if (!successful && region === "live") setTimeout(redraw, REDRAW_RETRY_MS);
+document.addEventListener("htmx:beforeOnLoad", (event) => {
+  // htmx would go to the sign-in page, where nothing says that the watch has ended.
+  if (!event.detail.xhr.getResponseHeader("HX-Redirect")) return;
+  event.preventDefault();
+  setSignedOut();
 });
-
-document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+document.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig } }) => {
+  if (requestConfig.elt.id === "pulse") setFault("pulse", xhr.status !== 200);
 });
+document.addEventListener("htmx:afterSwap", ({ target }) => showTimes(target));
+document.addEventListener("vibes:decided", () => one("main").dataset.follow && refresh());
 
-document.querySelector("#theme").addEventListener("click", () => {
+one("#theme").addEventListener("click", () => {
   const root = document.documentElement;
   const dark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   root.dataset.theme = dark ? "light" : "dark";
   document.cookie = `vibes_theme=${root.dataset.theme}; path=/; max-age=31536000; samesite=lax`;
 });
 
-function showLocalTimes() {
-  for (const time of document.querySelectorAll("time")) {
-    time.textContent = new Date(time.dateTime).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
-  }
-}
-showLocalTimes();
-document.addEventListener("htmx:afterSwap", showLocalTimes);
-
-const { cursor } = document.body.dataset;
-if (cursor) followChanges(cursor, { onChange: redraw, onConnected: (connected) => setFault("socket", !connected) });
+// Once every module has run, so that a page's own script hears each change.
+document.addEventListener("DOMContentLoaded", () =>
+  followChanges(document.body.dataset.cursor, {
+    onChange(change) {
+      noteChange(change);
+      document.dispatchEvent(new CustomEvent("vibes:change", { detail: change }));
+      if (concernsPage(change)) refreshSoon();
+    },
+    onConnected: (connected) => setFault("socket", !connected),
+    onSignedOut: setSignedOut,
+  }),
+);

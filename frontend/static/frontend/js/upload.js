@@ -1,66 +1,90 @@
-// Sends the chosen files to the API, one after another.
+// Sends the chosen files one after another, in pieces. The server keeps the pieces, so a broken upload goes on.
 
-const form = document.querySelector("#upload");
+import { fill, fromTemplate, one, setText } from "./dom.js";
+import { read } from "./forms.js";
+import { refresh } from "./regions.js";
+import { request } from "./request.js";
+import { duration } from "./times.js";
+
+const RETRY_MS = 3000;
+const FIRST_PIECE_BYTES = 250000;
+const PIECE_S = 2;
+const RETRIED = [0, 409, 502, 503, 504];
+const form = one("#upload");
 const input = form.elements.file;
-const rows = document.querySelector("#uploads");
-const maxBytes = Number(form.dataset.maxBytes);
+const rows = one("#uploads");
+const mostPieceBytes = Number(form.dataset.pieceBytes);
 let turn = Promise.resolve();
 let unfinished = 0;
 
-function addRow(file) {
-  const row = document.querySelector("#upload-row").content.firstElementChild.cloneNode(true);
-  row.querySelector("strong").textContent = file.name;
-  row.querySelector("button").addEventListener("click", () => row.remove());
-  rows.append(row);
-  return row;
+// The same after a reload, when the file is chosen again.
+const keyOf = ({ name, size, lastModified }) => `${size} ${lastModified} ${name}`;
+
+async function send(file, details, row, signal) {
+  const step = (name, body) => request(`/uploads/${name}/`, { body, signal });
+  const whole = { key: keyOf(file), size_bytes: file.size };
+  let { offset } = await step("begin", whole);
+  const [firstOffset, startedAt] = [offset, performance.now()];
+  let pieceBytes = FIRST_PIECE_BYTES;
+  while (offset < file.size) {
+    // Read first: fetch would report a file that has changed or gone as a lost connection.
+    const bytes = await file.slice(offset, offset + pieceBytes).arrayBuffer();
+    const body = new FormData();
+    body.append("key", whole.key);
+    body.append("offset", offset);
+    body.append("piece", new Blob([bytes]), "piece");
+    ({ offset } = await step("piece", body));
+    const bytesPerS = ((offset - firstOffset) * 1000) / (performance.now() - startedAt);
+    // Pieces of about two seconds keep the bar moving on a slow link.
+    pieceBytes = Math.round(Math.min(Math.max(bytesPerS * PIECE_S, FIRST_PIECE_BYTES), mostPieceBytes));
+    one("progress", row).value = offset / file.size;
+    const progress = { done: `${Math.floor((100 * offset) / file.size)}%`, left: duration((file.size - offset) / bytesPerS) };
+    setText(one(".message", row), fill(gettext("%(done)s sent, %(left)s left"), progress));
+  }
+  return step("finish", { ...whole, ...details, name: file.name });
 }
 
-function refuse(row, reason) {
-  row.classList.add("bad");
-  row.querySelector(".message").textContent = `Not uploaded. ${reason}`;
-  row.querySelector("progress").remove();
-  row.querySelector("button").textContent = "Dismiss";
-}
-
-function reasonOf({ status, response }) {
-  if (!status) return "The connection was lost, or the file could not be read.";
-  return response?.detail ?? response?.file?.join(" ") ?? `The server answered with status ${status}.`;
-}
-
-// XMLHttpRequest, because fetch does not report an upload's progress.
-function post(file, row) {
-  const request = new XMLHttpRequest();
-  const body = new FormData();
-  body.append("file", file);
-  request.open("POST", form.action);
-  request.responseType = "json";
-  request.setRequestHeader("X-CSRFToken", form.elements.csrfmiddlewaretoken.value);
-  request.upload.onprogress = ({ loaded, total }) => (row.querySelector("progress").value = loaded / total);
-  row.querySelector(".message").textContent = "Uploading";
-  row.querySelector("button").addEventListener("click", () => request.abort());
-  request.send(body);
-  return new Promise((resolve) => (request.onloadend = () => resolve(request)));
-}
-
-async function upload(file, row, alone) {
-  const request = row.isConnected && (await post(file, row));
-  unfinished -= 1;
-  if (!row.isConnected) return;
-  if (request.status !== 201) return refuse(row, reasonOf(request));
-  row.remove();
-  if (alone && !rows.children.length) location.assign(`${request.response.id}/`);
-  else htmx.trigger(document.body, "vibes:uploaded");
+async function upload(file, details, row, signal) {
+  while (!signal.aborted) {
+    try {
+      return await send(file, details, row, signal);
+    } catch ({ status, message }) {
+      if (signal.aborted) break;
+      if (!RETRIED.includes(status)) {
+        row.classList.add("bad");
+        setText(one(".message", row), fill(gettext("Not uploaded. %(message)s"), { message }));
+        one("progress", row).remove();
+        setText(one("button", row), gettext("Dismiss"));
+        return null;
+      }
+      setText(one(".message", row), gettext("The connection broke. The upload will go on from here."));
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+  }
+  // What is left behind expires in a day anyway.
+  await request("/uploads/discard/", { body: { key: keyOf(file) } }).catch(() => {});
+  return null;
 }
 
 function uploadAll(files) {
+  const { camera, recorded_at } = read(form);
   for (const file of files) {
-    const row = addRow(file);
-    if (file.size > maxBytes) {
-      refuse(row, `The file is over the limit of ${maxBytes / 1e6} MB (VIBES_MAX_UPLOAD_MB).`);
-    } else {
-      unfinished += 1;
-      turn = turn.then(() => upload(file, row, files.length === 1));
-    }
+    const [row, control] = [fromTemplate("upload-row"), new AbortController()];
+    one("strong", row).textContent = file.name;
+    one("button", row).addEventListener("click", () => {
+      control.abort();
+      row.remove();
+    });
+    rows.append(row);
+    unfinished += 1;
+    turn = turn.then(async () => {
+      const clip = await upload(file, { camera, recorded_at }, row, control.signal);
+      unfinished -= 1;
+      if (!clip) return;
+      row.remove();
+      if (files.length === 1 && !rows.children.length) location.assign(`${clip.id}/`);
+      else refresh();
+    });
   }
 }
 
