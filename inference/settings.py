@@ -85,7 +85,7 @@ class Settings:
     braked_share: float = 0.55  # which ends below this share of the speed before.
     speeding_excess: float = 0.45  # Over the speed that 80% of the last cars kept under,
     speeding_s: float = 1.8  # for this long.
-    wrong_way_m: float = 10.0
+    wrong_way_m: float = 10.0  # Against the flow, over at least `wrong_way_s`.
     wrong_way_s: float = 1.4
     one_way_share: float = 0.85  # A place is one-way when this much of its traffic goes one way,
     one_way_examples: int = 5  # and at least this many vehicles did.
@@ -107,17 +107,15 @@ class Settings:
     arrival_scales: float = 1.0  # A vehicle that came this far was seen to arrive.
     stop_s: float = 2.4  # How long one seen to arrive must stand,
     standing_s: float = 4.0  # one that was not,
-    faint_standing_s: float = 15.0  # one that the detector is unsure of,
-    faint_px: float = 16.0  # as it may be of anything smaller than this,
-    legible_px: float = 24.0  # or that it does not see although it is larger than this,
+    faint_standing_s: float = 15.0  # one that is in doubt, or among a few others in a new view,
     waiting_s: float = 45.0  # and one where stopping may be ordinary, as at traffic lights.
+    faint_px: float = 16.0  # Below this scale, a low detector score is to be expected.
+    legible_px: float = 24.0  # Above it, the detector should see a vehicle, and a jolt can be measured.
     moved_on_scales: float = 2.0  # A vehicle that stops again this far on,
     moved_on_s: float = 12.0  # and this much later, has made a new stop.
     departed_clear_s: float = 5.0  # A stop ends when its place has been clear this long after its vehicle drove off,
     vanished_clear_s: float = 20.0  # or this long if the vehicle was merely lost.
-    parked_reach_scales: float = (
-        1.4  # One that stands further from the traffic, and was not seen to leave it, is parked.
-    )
+    parked_reach_scales: float = 1.4  # Further than this from a barely known lane, a standing vehicle is parked.
     slowing_s: float = 8.0  # A blob is a stopped vehicle only where one was seen slowing at most this long before.
     across_aspect: float = 1.9  # Where traffic runs towards or away from the camera, a car this wide is sideways on.
     queue_vehicles: int = 5

@@ -85,7 +85,8 @@ class Proposals:
                 crash = Category.COLLISION in incident.events
                 idle_s = now_s - max(incident.triggered_s.values())
                 reach = settings.group_scales * (2 if crash or category is Category.WRONG_WAY else 1)
-                recent = idle_s <= (settings.memory_s if crash else self._quiet_s(category))
+                coming_to_rest = category is Category.STOPPED_VEHICLE and idle_s <= settings.slowing_s
+                recent = coming_to_rest or idle_s <= (settings.memory_s if crash else self._quiet_s(category))
                 if recent and incident.distance_scales(trigger.box) < reach and incident.could_lead_to(trigger):
                     return incident
         self.count += 1

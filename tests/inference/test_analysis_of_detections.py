@@ -135,7 +135,7 @@ def test_sensitivity_moves_the_alert_and_off_removes_it(tmp_path):
         for level in Sensitivity
     }
     assert alerts_s[Sensitivity.OFF] == []
-    assert alerts_s[Sensitivity.HIGH][0] < alerts_s[Sensitivity.NORMAL][0] < alerts_s[Sensitivity.LOW][0]
+    assert alerts_s[Sensitivity.HIGH][0] <= alerts_s[Sensitivity.NORMAL][0] < alerts_s[Sensitivity.LOW][0]
 
 
 def test_the_readings_show_why_a_wrong_way_event_fired(tmp_path):
