@@ -43,10 +43,11 @@ def members(events: QuerySet[Event], with_misses: QuerySet[Clip]) -> list[archiv
     decided = list(events.filter(review__in=[Review.CONFIRMED, Review.DISMISSED]).order_by("id")[: MOST_EVENTS + 1])
     if len(decided) > MOST_EVENTS:
         raise ValidationError(f"More than {MOST_EVENTS} reviewed events match. Choose a shorter time.")
-    clip_ids = {event.clip_id for event in decided} | set(with_misses.exclude(misses=None).values_list("pk", flat=True))
+    clip_ids = {event.clip_id for event in decided if event.clip_id}
+    clip_ids |= set(with_misses.exclude(misses=None).values_list("pk", flat=True))
     videos: list[tuple[str, Any, list[Row]]] = [
         (f"clip-{clip.pk}{PurePath(clip.file.name or '').suffix}", clip.file, list(_clip_rows(clip)))
-        for clip in Clip.objects.filter(pk__in=clip_ids - {None}).order_by("id")
+        for clip in Clip.objects.filter(pk__in=clip_ids).order_by("id")
     ]
     for event in decided:
         if not event.clip_id:

@@ -11,6 +11,7 @@ _version = cache(version)
 
 
 def of(event: Event, size_px: tuple[int, int] | None) -> dict[str, Any]:
+    sensitivity: dict[str, str]
     if event.clip_id:
         detector, sensitivity = Clip.objects.values_list("detector", flat=True).get(pk=event.clip_id), {}
     else:

@@ -4,6 +4,6 @@ from events.models.road import Carriageway, Mute, Zone
 from events.models.webhooks import Attempt, Delivery, Topic, Webhook
 
 __all__ = [
-    "Action", "Attempt", "Carriageway", "Change", "Delivery", "Event", "Finding",
-    "Lane", "LogHorizon", "Miss", "Mute", "Review", "Source", "State", "Topic", "UploadReceipt", "Webhook", "Zone", "choices",
+    "Action", "Attempt", "Carriageway", "Change", "Delivery", "Event", "Finding", "Lane", "LogHorizon",
+    "Miss", "Mute", "Review", "Source", "State", "Topic", "UploadReceipt", "Webhook", "Zone", "choices",
 ]  # fmt: skip

@@ -4,19 +4,42 @@ from playwright.sync_api import expect, sync_playwright
 from tests.support.processes import PATIENCE_S, program
 
 
-@pytest.fixture
-def page(monkeypatch):
-    """A page of Chromium. A script error, a breach of the security policy or a request to another host fails it."""
-    chromium = program("chromium")
-    # Playwright keeps an event loop in this thread, which Django takes for a reason to refuse queries.
-    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+@pytest.fixture(scope="module")
+def chromium():
+    path = program("chromium")
     expect.set_options(timeout=PATIENCE_S * 1000)
-    faults = []
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        # Playwright keeps an event loop in this thread, which Django takes for a reason to refuse queries.
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def faults():
+    """What went wrong in the browser. A test that causes a fault on purpose takes it out."""
+    found = []
+    yield found
+    assert found == []
+
+
+@pytest.fixture
+def new_page(chromium, faults):
+    """Opens a page with cookies of its own. An error in its console or a request to another host fails the test."""
+    pages = []
+
+    def open_page(**options):
+        pages.append(page := chromium.new_page(**options))
         page.set_default_timeout(PATIENCE_S * 1000)
-        page.on("pageerror", faults.append)
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.on("console", lambda line: line.type == "error" and faults.append(f"{line.text} {line.location['url']}"))
         page.on("request", lambda request: request.url.startswith("http://127.0.0.1:") or faults.append(request.url))
-        yield page
-    assert faults == []
+        return page
+
+    yield open_page
+    for page in pages:
+        page.context.close()
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

@@ -17,11 +17,13 @@ def create_administrator(page, server):
 
 def upload(page, server, *paths):
     page.goto(f"{server.url}/clips/")
+    expect(page.locator("#connection")).to_have_text("Live")
     page.set_input_files("[type=file]", paths)
 
 
-def expect_storyboard(card):
-    expect(card.locator("img")).to_have_js_property("naturalWidth", 1024)
+def expect_picture(card):
+    expect(card.locator("img")).to_be_visible()
+    expect(card.locator("img")).not_to_have_js_property("naturalWidth", 0)
 
 
 def test_a_first_start_shows_the_demos_incidents_and_the_demo_goes_in_one_step(page, tmp_path):
@@ -30,18 +32,20 @@ def test_a_first_start_shows_the_demos_incidents_and_the_demo_goes_in_one_step(p
         expect(page.locator("#no-vlm")).to_contain_text("No VLM is connected")
         for category in ("stopped_vehicle", "wrong_way"):
             card = page.locator(f".card[data-category={category}]").first
-            expect_storyboard(card)
+            expect_picture(card)
             expect(card).to_contain_text("Synthetic")
-        card.click()
+        card.get_by_role("link").click()
         expect(page.get_by_alt_text("Comparison").first).to_be_visible()
+        expect(page.locator("#player svg .window")).to_be_visible()
 
-        page.get_by_role("link", name="Status").click()
+        page.get_by_role("link", name="Administration").click()
         expect(page.locator("#detector")).to_contain_text("Latest analysis")
         expect(page.locator("#workers .state")).to_have_text(["1", "1", "1"])
 
         page.get_by_role("link", name="Cameras").click()
+        page.get_by_role("link", name="Demo expressway").click()
         page.get_by_role("button", name="Remove the demo").click()
-        expect(page.get_by_text("Nothing is listed here yet")).to_be_visible()
+        expect(page.get_by_text("No camera is set up")).to_be_visible()
         assert list((tmp_path / "data" / "media").rglob("*.*")) == []
     assert "Traceback" not in server.output
 
@@ -52,8 +56,8 @@ def test_the_far_truck_of_a_real_clip_arrives_as_one_stopped_vehicle(page, tmp_p
         upload(page, server, shared / "data" / "footage" / "hwy_sichuan_shoulder_stop_far.mp4")
         expect(page.locator(".summary .state:not(.busy)")).to_be_visible()
         assert page.locator(".summary .outcome").inner_text().split() == ["Analysed", "1", "incident"]
-        expect(page.locator(".card h2")).to_have_text(["Stopped vehicle"])
-        expect_storyboard(page.locator(".card"))
+        expect(page.locator(".moment h3")).to_have_text(["Stopped vehicle"])
+        expect_picture(page.locator(".moment"))
 
 
 def test_each_bad_file_is_named_with_its_cause(page, tmp_path):

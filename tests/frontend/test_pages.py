@@ -1,8 +1,21 @@
-import pytest
+import io
+import zipfile
 
-from cameras.models import Clip
-from frontend.templatetags.console import clock
-from tests.support.api import report
+import pytest
+from django.core.files.base import ContentFile
+from hypothesis import given
+from hypothesis import strategies as st
+
+from accounts.models import User
+from cameras.models import Camera, Clip
+from events.models import Event, Finding
+from events.services import record_event
+from frontend import plots
+from frontend.templatetags.console import clock, percent
+from inference.evaluation.labels import read_labels
+from inference.records import Category
+from tests.support.api import act, report
+from tests.support.events import make_event
 from tests.support.jobs import pass_time
 
 
@@ -47,7 +60,7 @@ def test_with_no_vlm_the_console_says_how_to_connect_one_and_with_one_it_hides_t
 
 def test_work_with_no_worker_is_shown(signed_in, clip):
     Clip.objects.update(state="failed", problems=["The worker stopped."])
-    signed_in.post(f"/clips/{clip.pk}/retry/")
+    signed_in.post(f"/api/v1/clips/{clip.pk}/retry/")
     pass_time(20)
     assert "Work is waiting for a worker" in signed_in.get("/").text
 
@@ -64,3 +77,103 @@ def test_a_live_event_shows_on_its_pages(signed_in, sited_camera):
     event = report(sited_camera)
     for path in ("/", f"/incidents/{event.pk}/"):
         assert "A1 north" in signed_in.get(path).text
+
+
+def test_a_viewer_is_offered_nothing_that_would_be_refused(signed_in, sited_camera, clip):
+    event = report(sited_camera)
+    User.objects.update(role="viewer")
+    for path in (
+        "/",
+        f"/incidents/{event.pk}/",
+        "/cameras/",
+        f"/cameras/{sited_camera.pk}/",
+        "/clips/",
+        f"/clips/{clip.pk}/",
+    ):
+        page = signed_in.get(path).text.split("<dialog")[0]
+        assert not [
+            text for text in ("data-act", "data-api", "data-zone", 'type="file"', "/cameras/add/") if text in page
+        ]
+    for path in (
+        "/cameras/add/",
+        *(f"/administration/{name}/" for name in ("users", "keys", "webhooks", "retention", "audit")),
+    ):
+        assert signed_in.get(path).status_code == 403
+    for path in (
+        "/uploads/begin/",
+        "/cameras/try/",
+        f"/cameras/{sited_camera.pk}/forget/",
+        f"/clips/{clip.pk}/misses/",
+        "/administration/retention/save/",
+    ):
+        assert signed_in.post(path, {}, "application/json").status_code == 403
+
+
+def test_another_groups_camera_is_on_no_page(signed_in, sited_camera, clip):
+    Camera.objects.update(url="rtsp://127.0.0.1/road")
+    event = report(sited_camera)
+    User.objects.update(camera_groups=["south"])
+    for path in ("/", "/pulse/", "/handover/", "/cameras/", "/clips/", "/history/", "/statistics/"):
+        reply = signed_in.get(path)
+        assert (reply.status_code, "A1 north" in reply.text) == (200, False)
+    incident = f"/incidents/{event.pk}/"
+    for path in (
+        incident,
+        f"{incident}report/",
+        f"{incident}report.zip",
+        f"/cameras/{sited_camera.pk}/",
+        f"/clips/{clip.pk}/video.mp4",
+    ):
+        assert signed_in.get(path).status_code == 404
+
+
+def test_an_open_console_renews_its_session(signed_in):
+    assert "vibes_session" in signed_in.get("/pulse/").cookies
+
+
+def test_reviewed_events_and_misses_export_as_labels_that_evaluate_reads(signed_in, clip, sited_camera, tmp_path):
+    assert signed_in.get("/history/labels.zip").status_code == 400
+    for incident, (category, decision) in enumerate(
+        [("wrong_way", "confirm"), ("swerve", "dismiss"), ("pedestrian", "note")]
+    ):
+        act(
+            record_event(clip, make_event(Category(category), 10.0 + incident, incident=incident)).event,
+            decision,
+            "Why",
+        )
+    miss = {"category": "debris", "start_s": 30, "end_s": 40, "note": "=1+1"}
+    assert signed_in.post(f"/clips/{clip.pk}/misses/", miss | {"end_s": 3}, "application/json").status_code == 400
+    signed_in.post(f"/clips/{clip.pk}/misses/", miss, "application/json")
+    act(live := report(sited_camera), "dismiss", "Shadow")
+    Finding.objects.get(event=live).footage.save("a.mkv", ContentFile(b"packets"))
+    zipfile.ZipFile(io.BytesIO(signed_in.get("/history/labels.zip").getvalue())).extractall(tmp_path)
+    uploaded, watched = read_labels(tmp_path / "labels.csv")
+    spans = [(label.category, label.start_s, label.end_s) for label in uploaded.labels]
+    assert spans == [("wrong_way", 8, 60), (None, 10, 60), ("debris", 30, 40)]
+    assert (watched.labels, watched.path.read_bytes()) == ((), b"packets")
+
+
+def test_a_noisy_camera_stands_out_and_a_bad_filter_is_named(signed_in, sited_camera):
+    for incident in range(4):
+        report(sited_camera, incident=incident)
+    for event in Event.objects.all()[:3]:
+        act(event, "dismiss", "Shadow")
+    assert all(text in signed_in.get("/statistics/").text for text in ("Noisy", "75%"))
+    for path in ("/history/", "/statistics/"):
+        assert "not valid: since" in signed_in.get(path, {"since": "yesterday"}).text
+
+
+def test_a_share_is_never_rounded_up_to_all():
+    assert [percent(share) for share in (None, 0, 0.75, 0.99999, 1)] == ["-", "0%", "75%", "99.9%", "100%"]
+
+
+VALUES = st.none() | st.floats(-1e4, 1e4)
+NAMES = ("time_s", "pace", "pace_band", "sideways_m_s", "sideways_band_m_s", "score")
+
+
+@given(st.lists(st.fixed_dictionaries(dict.fromkeys(NAMES, VALUES)), max_size=5))
+def test_every_plot_stays_within_its_axes(readings):
+    for plot in plots.why_it_fired(readings, 3.0):
+        for x, y in (map(float, point.split(",")) for point in f"{plot.line} {plot.band}".split()):
+            assert plots.LEFT <= x <= plots.RIGHT
+            assert plots.TOP <= y <= plots.BOTTOM

@@ -2,7 +2,7 @@
 
 import { on, one, shape, toast } from "./dom.js";
 
-const LEAD_S = 2;
+const MARKED_S = 0.5;
 const video = () => one("#playback video");
 
 function seek(timeS) {
@@ -17,7 +17,7 @@ function draw() {
   const timeS = video()?.currentTime ?? 0;
   const share = Math.min(timeS / Number(one("#timeline svg")?.dataset.lengthS), 1) || 0;
   one("#timeline .playhead")?.setAttribute("x", `${share * 100}%`);
-  const near = marked && Math.abs(timeS - marked.alertS) <= LEAD_S + 0.1;
+  const near = marked && Math.abs(timeS - marked.alertS) <= MARKED_S;
   one("#playback svg")?.replaceChildren(...(near ? [shape("rect", { class: "subject", ...marked.box })] : []));
 }
 
@@ -29,7 +29,7 @@ on("click", "#timeline svg, [data-seek]", (target, event) => {
   }
   const [x, y, width, height] = target.dataset.box?.split(" ") ?? [];
   marked = x && { alertS: Number(target.dataset.seek), box: { x, y, width, height } };
-  return seek(target.dataset.seek - LEAD_S);
+  return seek(Number(target.dataset.seek));
 });
 on("click", "[data-open=miss]", () => {
   video()?.pause();

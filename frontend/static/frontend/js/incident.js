@@ -5,6 +5,7 @@ import { decideByKey } from "./review.js";
 
 const CONTEXT = 4; // The zoom is this many of the subject's sizes high.
 const LEAST_ZOOM_PX = 90;
+const LEAD_S = 2;
 const SLACK_S = 0.5;
 const SMOOTHING_S = [-0.4, -0.2, 0, 0.2, 0.4];
 
@@ -65,6 +66,8 @@ function follow(video) {
     video.pause();
     video.currentTime = motion.alert_s - motion.start_s;
   });
+  // The clip begins well before the incident, and an operator has seconds.
+  video.currentTime = Math.max(motion.alert_s - motion.start_s - LEAD_S, 0);
   eachFrame();
   // It is refused where the browser forbids it, and the controls are there.
   if (!matchMedia("(prefers-reduced-motion)").matches) video.play().catch(() => {});
