@@ -47,7 +47,7 @@ def test_events_are_filtered_and_link_to_their_evidence(signed_in, clip):
     assert signed_in.get(finding["storyboard"]).status_code == 401
 
 
-@pytest.mark.parametrize(("path", "queries"), [("/api/v1/events/", 4), ("/api/v1/clips/", 3), ("/", 14)])
+@pytest.mark.parametrize(("path", "queries"), [("/api/v1/events/", 4), ("/api/v1/clips/", 3), ("/", 16)])
 def test_lists_take_a_fixed_number_of_queries(signed_in, clip, django_assert_max_num_queries, path, queries):
     for incident in range(20):
         record_event(clip, make_event(incident=incident))

@@ -15,18 +15,20 @@ from accounts.access import SYSTEM
 from accounts.models import User
 from cameras.models import Clip
 from events import road_services
-from events.models import Carriageway, Zone
+from events.models import Carriageway, Miss, Zone
 from events.services import EVIDENCE
 from events.webhooks import services as webhooks
 from tests.support.api import act, report
 
 OPEN = r"healthz|sign-in|sign-out|first-start|oidc_.*"
-SITE_WIDE = r"api-(webhook|delivery|user|key|audit)-.*|metrics"
+SITE_WIDE = r"api-(webhook|delivery|user|key|audit)-.*|metrics|users|keys|webhooks|retention|set-retention|audit"
 OPERATORS_WRITE = (
     r"api-event-(acknowledge|release|confirm|dismiss|recategorise|note|reference|close|reopen|undo|hold)"
-    r"|api-clip-(list|cancel|retry|hold)|api-mute-.*|api-camera-contraflow|retry-clip"
+    r"|api-clip-(list|cancel|retry|hold)|api-mute-.*|api-camera-contraflow|upload-.*|(mark|remove)-miss"
 )
-ADMINISTRATORS_WRITE = r"api-(camera|zone|carriageway)-.*|api-(event|clip)-(detail|lift-hold)|remove-(clip|demo)"
+ADMINISTRATORS_WRITE = (
+    r"api-(camera|zone|carriageway)-.*|api-(event|clip)-(detail|lift-hold)|remove-demo|try-address|forget-road"
+)
 ROLES = ("viewer", "operator", "administrator")
 SECRET = "Zebra"
 
@@ -47,12 +49,18 @@ def requests(sited_camera):
     for name in EVIDENCE:
         getattr(finding, name).save(name, ContentFile(SECRET.encode()))
     webhook, _ = webhooks.add_webhook(SYSTEM, name=SECRET, url="http://127.0.0.1:1/")
+    clip = Clip.objects.create(name=SECRET, camera=camera)
+    clip.rendition.save("rendition", ContentFile(SECRET.encode()))
     rows = {
         "camera": camera,
         "event": event,
         "incident": event,
         "evidence": finding,
-        "clip": Clip.objects.create(name=SECRET, camera=camera),
+        "report": event,
+        "road": camera,
+        "clip": clip,
+        "mark": clip,
+        "miss": Miss.objects.create(clip=clip, category="debris", start_s=0, end_s=1, note=SECRET),
         "zone": Zone.objects.create(camera=camera, name=SECRET, kind="area", points=[[0, 0], [1, 0], [0, 1]]),
         "carriageway": Carriageway.objects.create(camera=camera, flow="away", name=SECRET),
         "mute": road_services.add_mute(SYSTEM, camera, SECRET, timezone.now() + timedelta(hours=1)),
@@ -66,9 +74,7 @@ def requests(sited_camera):
         if not re.fullmatch(OPEN, pattern.name):
             subject = next((rows[word] for word in pattern.name.split("-") if word in rows), None)
             arguments = [subject.pk] if pattern.pattern.regex.groups else []
-            methods = getattr(
-                pattern.callback, "actions", ["post" if re.match("re(move|try)", pattern.name) else "get"]
-            )
+            methods = getattr(pattern.callback, "actions", ["post" if pattern.name == "remove-demo" else "get"])
             path = reverse(pattern.name, args=arguments)
             found += [(pattern.name, method, path, bool(arguments)) for method in methods if method != "head"]
     assert len(found) > 80
@@ -76,7 +82,7 @@ def requests(sited_camera):
 
 
 def least_role(name, method):
-    if re.fullmatch(SITE_WIDE, name) and name != "metrics":
+    if (re.fullmatch(SITE_WIDE, name) and name != "metrics") or name == "add-camera":
         return "administrator"
     if method == "get":
         return "viewer"
