@@ -1,9 +1,19 @@
 """From `vibes serve` to an incident in Chromium, with real workers and a real detector."""
 
+from contextlib import contextmanager
+
 from playwright.sync_api import expect
 
 from tests.support.processes import PASSWORD, serve
 from tests.support.videos import write_video
+
+
+@contextmanager
+def served(page, *arguments, **options):
+    """Leaves the console before the server stops, or its attempts to reconnect would count as errors."""
+    with serve(*arguments, **options) as server:
+        yield server
+        page.close()
 
 
 def create_administrator(page, server):
@@ -27,7 +37,7 @@ def expect_picture(card):
 
 
 def test_a_first_start_shows_the_demos_incidents_and_the_demo_goes_in_one_step(page, tmp_path):
-    with serve("--demo", folder=tmp_path) as server:
+    with served(page, "--demo", folder=tmp_path) as server:
         create_administrator(page, server)
         expect(page.locator("#no-vlm")).to_contain_text("No VLM is connected")
         for category in ("stopped_vehicle", "wrong_way"):
@@ -51,7 +61,7 @@ def test_a_first_start_shows_the_demos_incidents_and_the_demo_goes_in_one_step(p
 
 
 def test_the_far_truck_of_a_real_clip_arrives_as_one_stopped_vehicle(page, tmp_path, shared, yolo_weights):
-    with serve(folder=tmp_path, VIBES_DETECTOR=yolo_weights) as server:
+    with served(page, folder=tmp_path, VIBES_DETECTOR=yolo_weights) as server:
         create_administrator(page, server)
         upload(page, server, shared / "data" / "footage" / "hwy_sichuan_shoulder_stop_far.mp4")
         expect(page.locator(".summary .state:not(.busy)")).to_be_visible()
@@ -69,7 +79,7 @@ def test_each_bad_file_is_named_with_its_cause(page, tmp_path):
     }
     for name, (content, _) in files.items():
         (tmp_path / name).write_bytes(content)
-    with serve("--queues", "clips", "short", folder=tmp_path) as server:
+    with served(page, "--queues", "clips", "short", folder=tmp_path) as server:
         create_administrator(page, server)
         upload(page, server, *(tmp_path / name for name in files))
         expect(page.locator(".clips .state.bad")).to_have_text(["Not analysed"] * 3)
