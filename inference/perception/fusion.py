@@ -112,7 +112,9 @@ class Fusion:
             # A box may be only a part of its vehicle.
             wanted = geometry.grown(wanted, np.maximum(0.4 / plane.sizes_cars(wanted) - 0.5, 0)[:, None])
         known = tracker.tracks["detections"] > 0
-        quiet = self.view.age_s > _FIRST_S and known.sum() < _QUIET_VEHICLES and tracker.tracks["drove"][known].all()
+        quiet = (
+            self.view.age_s > _FIRST_S and int(known.sum()) < _QUIET_VEHICLES and all(tracker.tracks["drove"][known])
+        )
         looks = self._attention.plan(frame.time_s, wanted, boxes[tracker.tracks["travelled"]], quiet)
         if not looks:
             return
