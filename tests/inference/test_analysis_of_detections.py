@@ -183,3 +183,9 @@ def test_the_papers_method_alerts_on_ordinary_traffic_where_the_default_does_not
     road = Road(duration_s=30)
     assert len(replay(road, tmp_path, Settings.paper()).incidents) > 5
     assert replay(road, tmp_path).opened == []
+
+
+def test_a_minute_with_no_vehicle_does_not_read_as_a_quiet_road(tmp_path):
+    (tmp_path / "empty.txt").write_text("600,-1,-1,-1,-1,-1,-1,-1,-1,-1\n")
+    (problem,) = Outcome(analyse_detections(tmp_path / "empty.txt", 10, (640, 360), Settings(), Scene())).problems
+    assert problem.startswith("Too few vehicles")

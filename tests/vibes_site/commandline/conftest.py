@@ -8,11 +8,11 @@ ROAD = Road(duration_s=32, size_px=(640, 360), incidents=[Stop(at_s=22, distance
 
 @pytest.fixture(scope="session")
 def recordings(tmp_path_factory):
-    """stop.txt and stop.mp4 show a car stopping at 22 s. empty.txt is a minute of empty road."""
+    """stop.txt and stop.mp4 show a car stopping at 22 s. quiet.txt is a minute of light traffic."""
     folder = tmp_path_factory.mktemp("recordings")
     ROAD.write_detections(folder / "stop.txt")
     ROAD.write_video(folder / "stop.mp4")
-    (folder / "empty.txt").write_text("600,-1,-1,-1,-1,-1,-1,-1,-1,-1\n")
+    Road(duration_s=60, size_px=ROAD.size_px, flow_per_lane_hour=300).write_detections(folder / "quiet.txt")
     return folder
 
 

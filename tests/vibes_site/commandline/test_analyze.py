@@ -35,7 +35,7 @@ def calls(monkeypatch):
 
 
 def test_jsonl_gives_the_stop_and_closes_each_input(analyze, stop_box):
-    status, (event,), inputs = analyze("stop.txt", "empty.txt")
+    status, (event,), inputs = analyze("stop.txt", "quiet.txt")
     assert (status, event["category"], event["verdict"], event["storyboard"]) == (
         0,
         "stopped_vehicle",
@@ -46,17 +46,17 @@ def test_jsonl_gives_the_stop_and_closes_each_input(analyze, stop_box):
     assert event["box"] == pytest.approx([*stop_box[:2], *(stop_box[2:] - stop_box[:2])], abs=8)
     assert [(line["source"], line["analysed_s"], line["problems"]) for line in inputs] == [
         ("stop.txt", 32, []),
-        ("empty.txt", 60, []),
+        ("quiet.txt", 60, []),
     ]
 
 
 def test_the_table_calls_only_an_input_that_was_read_quiet(capsys):
-    assert main(["[red]gone.mp4", "stop.txt", *DETECTIONS, "empty.txt"]) == 1
+    assert main(["[red]gone.mp4", "stop.txt", *DETECTIONS, "quiet.txt"]) == 1
     printed = capsys.readouterr().out
     for words in (
         "[red]gone.mp4: Not analysed.",
         "stop.txt: 1 incident in 0:32.0.",
-        "empty.txt: No incident in 1:00.0.",
+        "quiet.txt: No incident in 1:00.0.",
     ):
         assert words in printed
 
@@ -99,14 +99,14 @@ def test_a_category_can_be_switched_off(analyze):
 
 
 def test_only_same_camera_carries_the_scene_on(analyze, calls):
-    analyze("empty.txt", "empty.txt")
-    analyze("empty.txt", "empty.txt", "--same-camera")
+    analyze("quiet.txt", "quiet.txt")
+    analyze("quiet.txt", "quiet.txt", "--same-camera")
     scenes = [scene for _, scene in calls]
     assert (scenes[0] is scenes[1], scenes[2] is scenes[3]) == (False, True)
 
 
 def test_the_papers_method_takes_alpha_and_windows(analyze, calls):
-    analyze("empty.txt", "--method", "paper", "--alpha", "0.01", "--history", "2", "--recent", "0.5")
+    analyze("quiet.txt", "--method", "paper", "--alpha", "0.01", "--history", "2", "--recent", "0.5")
     ((settings, _),) = calls
     assert (settings.method, settings.alpha, settings.history_s, settings.recent_s) == (Method.PAPER, 0.01, 2, 0.5)
 
@@ -119,7 +119,7 @@ def test_the_papers_method_takes_alpha_and_windows(analyze, calls):
         "--frame-size=640",
         "--alpha=1",
         "--history=1e9",
-        "--sensitivity=fire=low",
+        "--sensitivity=debris=low",
         "--sensitivity=swerve",
     ],
 )
@@ -169,8 +169,8 @@ def test_the_command_shows_its_progress_on_standard_error_and_loads_no_django():
         "import sys; from vibes_site.main import main; status = main(); "
         "sys.exit(status or bool({'django', 'torch', 'matplotlib'} & set(sys.modules)))"
     )
-    command = [sys.executable, "-c", code, "analyze", "--jsonl", "empty.txt", *DETECTIONS]
+    command = [sys.executable, "-c", code, "analyze", "--jsonl", "quiet.txt", *DETECTIONS]
     terminal = os.environ | {"TTY_COMPATIBLE": "1", "TERM": "xterm"}
     done = subprocess.run(command, capture_output=True, text=True, check=True, env=terminal)
-    assert json.loads(done.stdout)["source"] == "empty.txt"
-    assert "1/1 empty.txt" in done.stderr
+    assert json.loads(done.stdout)["source"] == "quiet.txt"
+    assert "1/1 quiet.txt" in done.stderr

@@ -19,11 +19,11 @@ def evaluate(here, capsys):
 
 
 def test_the_figures_the_plot_and_the_sheet_follow_from_the_labels(evaluate, here, capsys):
-    status, figures = evaluate("stop.txt,stopped_vehicle,22,32\nempty.txt,collision,10,12", "--out", "kept")
+    status, figures = evaluate("stop.txt,stopped_vehicle,22,32\nquiet.txt,collision,10,12", "--out", "kept")
     overall = figures["acceptance"]["overall"]
     assert (status, overall["detection_rate"]["value"], overall["false_per_camera_day"]["count"]) == (0, 0.5, 0)
     assert figures["acceptance"]["exposed_s"] == 17 + 54
-    assert figures["missed"] == [{"file": "empty.txt", "time_s": 10, "categories": ["collision"]}]
+    assert figures["missed"] == [{"file": "quiet.txt", "time_s": 10, "categories": ["collision"]}]
     assert list(figures["tradeoff"]) == ["low", "normal", "high"]
     low, normal, high = (point["median_delay_s"]["value"] for point in figures["tradeoff"].values())
     assert low > normal > high
@@ -46,13 +46,13 @@ def test_an_alert_on_a_normal_clip_is_false_and_listed(here, capsys):
 
 
 def test_the_papers_method_is_swept_over_alpha(evaluate):
-    _, figures = evaluate("empty.txt,none,,", "--method", "paper", "--alpha", "0.2", "--out", "kept")
+    _, figures = evaluate("quiet.txt,none,,", "--method", "paper", "--alpha", "0.2", "--out", "kept")
     assert list(figures["tradeoff"]) == ["as chosen", "alpha 0.001", "alpha 0.01", "alpha 0.05"]
 
 
 @pytest.mark.parametrize(
     ("row", "words"),
-    [("bad.mp4,swerve,1,2", "bad.mp4: the file is empty"), ("empty.txt,swerve,1:07:00,1:08:00", "4020 s")],
+    [("bad.mp4,swerve,1,2", "bad.mp4: the file is empty"), ("quiet.txt,swerve,1:07:00,1:08:00", "4020 s")],
 )
 def test_a_clip_that_is_unreadable_or_shorter_than_its_labels_makes_the_figures_incomplete(evaluate, here, row, words):
     (here / "bad.mp4").touch()
@@ -67,7 +67,7 @@ def test_a_bad_label_file_gets_one_sentence(here, capsys):
 
 
 def test_without_a_vlm_two_ablations_run_and_the_third_says_why_not(evaluate):
-    _, figures = evaluate("empty.txt,none,,", "--ablations")
+    _, figures = evaluate("quiet.txt,none,,", "--ablations")
     assert list(figures["windows"]) == ["VIBES", "w/o Frenet", "w/o Update"]
     assert "VIBES_VLM_URL" in figures["problems"][0]
 
