@@ -60,7 +60,7 @@ class Manoeuvres:
         drift_m = (weights[Pattern.LATERAL_DRIFT] * states[1]).sum(axis=1)
         pace, drop = (weights[Pattern.OVERSPEED : Pattern.STOP] * states[0]).sum(axis=2)
         braking = drop * usual_speeds[:, -1] / settings.braking_s
-        excess = pace - 1
+        excess = (pace - 1) * (paced.sum(axis=1) * settings.step_s >= settings.speeding_s)
         # A fast car in the trucks' lane is not speeding, so it is mostly held against the last cars in every lane.
         for row in np.flatnonzero(ready & (excess > self._least[2])):
             scales_px = traffic.plane.scale_px(moves.points[row, paced[row]])

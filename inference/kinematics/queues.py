@@ -91,6 +91,9 @@ class Queues:
         """Those that have long had open road ahead and traffic passing: they are no part of a queue, but its cause."""
         settings, sightings = self._settings, traffic.sightings
         rows = np.flatnonzero(queued & (traffic.usual_px_s != 0) & (traffic.car_scales_px > settings.faint_px))
+        if not len(rows):
+            self._leading_s = {}
+            return np.zeros_like(queued)
         headings = geometry.unit(traffic.usual_px_s[rows, None])
         ahead = ((traffic.points - traffic.points[rows, None]) * headings.conj()).real > 0.2 * traffic.car_scales_px[
             rows, None
