@@ -1,6 +1,7 @@
 """Analyses a stream frame by frame, or a file from end to end."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
 
 import cv2
@@ -19,6 +20,9 @@ from inference.settings import Method, Settings
 from inference.tracking import Sightings
 from inference.tracking.replay import DetectionTracker
 from inference.video import Frame, Video
+from inference.video.ahead import run_ahead
+
+_MOMENTS_AHEAD = 16
 
 # The pictures here are too small to repay OpenCV's threads, which would only spin beside decoding and the detector.
 cv2.setNumThreads(1)
@@ -53,7 +57,7 @@ def analyse_video(
     """Analyse a video file, which messages call `name`. `scene` learns in place. Raises `InputError`."""
     with Video(path, name) as video:
         size_px, frames = (video.width_px, video.height_px), video.frames(settings.rate_hz)
-        views: Iterable[_Moment]
+        views: Generator[_Moment, None, None]
         if settings.method is Method.PAPER:
             looks, tracker = every_slice(size_px, settings), DetectionTracker(settings)
             views = ((f.time_s, tracker.see(f.time_s, detect(detector, f, looks)), None) for f in frames)
@@ -61,7 +65,9 @@ def analyse_video(
             perceiver = Perceiver(detector, size_px, settings)
             views = ((f.time_s, perceiver.see(f), perceiver.fault) for f in frames)
         coverage = Coverage()
-        yield from judge_file(views, size_px, video.duration_s, settings, scene, coverage)
+        # Perception needs nothing from the judging, and spends half its time outside Python, so the two overlap.
+        with closing(run_ahead(views, _MOMENTS_AHEAD)) as moments:
+            yield from judge_file(moments, size_px, video.duration_s, settings, scene, coverage)
         problems = *video.problems, *coverage.problems(scene.vehicles if settings.method is Method.SCENE else None)
         yield Summary(coverage.analysed_s, *size_px, detector.name, problems)
 

@@ -58,6 +58,10 @@ class OpenVinoRunner:
                 graph, "CPU", options | {"INFERENCE_NUM_THREADS": 1}
             ).create_infer_request()
         self._lock = threading.Lock()
+        if crops:
+            # A first call builds its kernels, which would otherwise hold up the first frames.
+            for side in (CROP_PX, 2 * CROP_PX):
+                self(np.zeros((1, side, side, 3), np.uint8))
 
     def __call__(self, batch: Image) -> tuple[Floats, Floats]:
         with self._lock:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from sahi.slicing import get_slice_bboxes
 
 from inference import boxes as geometry
 from inference.detections import Bools, Detections, Floats, Kind
@@ -43,9 +44,6 @@ class Look:
 
 def slices(region: Sequence[int], side_px: int, zoom: float) -> list[Look]:
     """SAHI's overlapping squares over a region, each `side_px` wide in the frame."""
-    # Imported here, since SAHI takes half a second to load and a short clip may need no slice.
-    from sahi.slicing import get_slice_bboxes
-
     left, top, right, bottom = region
     squares = get_slice_bboxes(bottom - top, right - left, side_px, side_px, False, 0.2, 0.2)
     return [Look.at((x0 + left, y0 + top, x1 + left, y1 + top), zoom) for x0, y0, x1, y1 in squares]

@@ -21,7 +21,7 @@ def doubtful(tracker: Tracker, plane: GroundPlane, size_px: tuple[int, int]) -> 
     unseen_s, age_s = now_s - tracks["looked_s"], now_s - tracks["born_s"]
     known = now_s - tracks["detected_s"] < 2.5
     upset = known & travelled & ((now_s - tracks["jolted_s"] < 1.0) | ((tracks["seen_s"] < now_s) & ~tracker.at_rest()))
-    upset &= (len(tracks) < CROWD) | (unseen_s > 0.25)
+    upset &= (len(tracks) < CROWD) | ((unseen_s > 0.45) & (plane.car_scales_px(boxes) > 0.03 * max(size_px)))
     person = ((kinds == Kind.PERSON) | (kinds == Kind.BICYCLE)) & (tracks["detections"] < 5) & (unseen_s > 0.25)
     stopping = travelled & (now_s - tracks["moved_s"] > 0.5) & (now_s - tracks["moved_s"] < 4) & (unseen_s > 0.95)
     new = (tracks["detections"] == 0) & (age_s > 0.05) & (plane.car_scales_px(boxes) > 0.02 * max(size_px))
