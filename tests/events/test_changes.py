@@ -58,6 +58,7 @@ def test_a_cursor_skips_nothing_while_writers_commit_late(clip):
         writers = [threads.submit(write, writer) for writer in range(4)]
         while not all(writer.done() for writer in writers):
             seen += [change["cursor"] for change in logged(seen[-1])]
+            time.sleep(0.002)  # A reader that never rests keeps the interpreter from the writers.
     seen += [change["cursor"] for change in logged(seen[-1])]
     assert [writer.exception() for writer in writers] == [None] * 4
     assert len(seen[1:]) == 40
