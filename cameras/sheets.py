@@ -1,136 +1,74 @@
-"""A CSV file or an Excel workbook as rows of cells, under the header that names the columns."""
+"""A list of cameras in a spreadsheet: its headings, and what its cells mean."""
 
-import csv
-import io
 import re
-import unicodedata
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from itertools import islice
+from functools import cache
 from typing import Any
+from zoneinfo import available_timezones
 
-import openpyxl
+from inference import tables
 
-from inference.errors import InputError
-from inference.evaluation.spreadsheet import keyword
-
-MAX_BYTES = 5 * 10**6
-MAX_UNPACKED_BYTES = 50 * 10**6
+MAX_BYTES = tables.MAX_BYTES
 MAX_ROWS = 5000
-MAX_COLUMNS = 100
-# Formatting alone makes Excel keep rows, so far more may be empty.
-MAX_LINES = 1_048_576
-HEADER_WITHIN = 20
+HEADINGS = {
+    "name": "name camera camera_name",
+    "road": "road route road_name road_number highway motorway",
+    "kilometre_post": "kilometre_post kilometer_post kilometrepost kilometre kilometer km km_post kp chainage",
+    "latitude": "latitude lat",
+    "longitude": "longitude lon lng long",
+    "time_zone": "time_zone timezone tz",
+    "group": "group camera_group",
+    "url": "url stream stream_url stream_address rtsp_url",
+    "username": "username user user_name",
+    "password": "password",
+    "enabled": "enabled active",
+}
+NUMBERS = ("kilometre_post", "latitude", "longitude")
 
-Line = tuple[int, list[Any]]
-
-
-@dataclass(frozen=True)
-class Sheet:
-    """`rows` holds each row's number, as a spreadsheet shows it, and its cells by column."""
-
-    rows: list[tuple[int, dict[str, Any]]]
-    ignored_columns: list[str]
-    delimiter: str = ""
-
-
-def read(data: bytes, columns: Mapping[str, str], required: str) -> Sheet:
-    """`columns` maps each accepted heading, as a `keyword`, to its column. Raises `InputError`."""
-    if len(data) > MAX_BYTES:
-        raise InputError(f"The file is over the limit of {MAX_BYTES // 10**6} MB.")
-    readings = _worksheets(data) if data.startswith(b"PK\x03\x04") else _delimited(data)
-    best: tuple[int, str, list[Any], Iterator[Line]] | None = None
-    for delimiter, lines in readings:
-        for _, cells in islice(lines, HEADER_WITHIN):
-            found = {columns.get(_heading(cell)) for cell in cells} - {None}
-            # One heading alone may be a title, or a line split at the wrong mark.
-            if required in found and len(found) > 1:
-                if best is None or len(found) > best[0]:
-                    best = len(found), delimiter, cells, lines
-                break
-    if best is None:
-        raise InputError(
-            f"No header row was found. It needs a column {required!r} and at least one other that is known."
-        )
-    _, delimiter, header, lines = best
-    names = [columns.get(_heading(cell)) for cell in header]
-    if twice := [name for name in names if name and names.count(name) > 1]:
-        raise InputError(f"Two columns both mean {twice[0]}. Remove or rename one.")
-    ignored = [str(cell) for cell, name in zip(header, names, strict=True) if cell != "" and not name]
-    return Sheet(list(_rows(lines, header, names)), ignored, delimiter)
+_COLUMNS = {heading: column for column, headings in HEADINGS.items() for heading in headings.split()}
+_CHAINAGE = re.compile(r"(?:km?\s*)?(\d{1,5})\s*\+\s*(\d{3})", re.IGNORECASE | re.ASCII)
+_HEMISPHERES = {"latitude": "NS", "longitude": "EW"}
 
 
-def _rows(lines: Iterator[Line], header: list[Any], names: list[str | None]) -> Iterator[tuple[int, dict[str, Any]]]:
-    filled = ((number, cells) for number, cells in lines if any(cell != "" for cell in cells) and cells != header)
-    for count, (number, cells) in enumerate(filled, 1):
-        if count > MAX_ROWS:
-            raise InputError(f"The file has over {MAX_ROWS:,} rows. Split it.")
-        if any(cell != "" for cell in cells[len(header) :]):
-            raise InputError(
-                f"Row {number} has more cells than the header. Put a text that holds the separator in quotes."
-            )
-        yield number, {name: cell for name, cell in zip(names, cells, strict=False) if name and cell != ""}
+def read(data: bytes) -> tuple[tables.Table, str]:
+    """The table and its decimal mark. Raises `InputError`."""
+    table = tables.read_table(data, _COLUMNS, ["name"], MAX_ROWS)
+    return table, table.decimal_mark(NUMBERS, small=_HEMISPHERES)
 
 
-def _heading(cell: Any) -> str:
-    """Less a remark in brackets, as in `Latitude (WGS 84)`, unless that is a unit which would change the meaning."""
-    return keyword(re.sub(r"\((?!\s*(m|mi|miles?)\s*\)).*?\)", "", str(cell)))
+def value(column: str, cell: Any, decimal_mark: str) -> Any:
+    """Raises `ValueError` with a sentence for the user."""
+    if not isinstance(cell, str | int | float):
+        raise ValueError("The spreadsheet has turned this into a date or a time. Format the column as text.")
+    if column in NUMBERS:
+        return _number(column, cell, decimal_mark) if isinstance(cell, str) else float(cell)
+    text = str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
+    if column != "password":
+        text = re.sub("[\u00a0\u202f\u3000]", " ", text)
+    if re.search(r"[\x00-\x1f\x7f-\x9f]", text):
+        raise ValueError("The cell holds a line break, a tab or a hidden character. In CSV, look for an open quote.")
+    if column == "enabled":
+        if text.lower() not in tables.TRUTHS:
+            raise ValueError(f"{text[:40]!r} is neither yes nor no.")
+        return tables.TRUTHS[text.lower()]
+    return _time_zones().get(text.lower().replace(" ", "_"), text) if column == "time_zone" else text
 
 
-def _numbered(rows: Iterable[Iterable[Any]]) -> Iterator[Line]:
-    for number, cells in enumerate(rows, 1):
-        if number > MAX_LINES:
-            raise InputError(f"The file has over {MAX_LINES:,} lines.")
-        yield number, [_clean(cell) for cell in cells]
+def _number(column: str, cell: str, decimal_mark: str) -> float:
+    text, sign = tables.plain_figures(cell), 1
+    if column == "kilometre_post":
+        if chainage := _CHAINAGE.fullmatch(text):
+            return float(f"{chainage[1]}.{chainage[2]}")
+        found = tables.number(re.sub(r"(?i)^km ?| ?km$", "", text), decimal_mark)
+    else:
+        if match := re.fullmatch(rf"(?i)([\d.,]+) ?°? ?([{_HEMISPHERES[column]}])", text):
+            text, sign = match[1], -1 if match[2].upper() in "SW" else 1
+        found = tables.number(text.removesuffix("°"), None)
+    if found is None:
+        example = "12.4 or K12+400" if column == "kilometre_post" else "48.8566, in decimal degrees"
+        raise ValueError(f"{cell[:40]!r} is not a number such as {example}.")
+    return sign * found
 
 
-def _clean(cell: Any) -> Any:
-    return unicodedata.normalize("NFC", cell).strip() if isinstance(cell, str) else "" if cell is None else cell
-
-
-def _delimited(data: bytes) -> Iterator[tuple[str, Iterator[Line]]]:
-    try:
-        text = data.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError('This is neither UTF-8 text nor an .xlsx workbook. Save it as "CSV UTF-8" or .xlsx.') from None
-    if "\0" in text:
-        raise InputError('This is not UTF-8 text. Save it as "CSV UTF-8" or .xlsx.')
-    for delimiter in ",;\t|":
-        yield delimiter, _numbered(_csv_rows(text, delimiter))
-
-
-def _csv_rows(text: str, delimiter: str) -> Iterator[list[str]]:
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-    try:
-        yield from reader
-    except csv.Error as error:
-        raise InputError(f"Line {reader.line_num}: check the quotes ({error}).") from None
-
-
-def _worksheets(data: bytes) -> Iterator[tuple[str, Iterator[Line]]]:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            unpacked_bytes = sum(part.file_size for part in archive.infolist())
-        if unpacked_bytes > MAX_UNPACKED_BYTES:
-            raise InputError(
-                f"The workbook unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB. Save the one sheet alone."
-            )
-        sheets = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets
-    except InputError:
-        raise
-    except Exception:
-        # openpyxl passes on whatever its parsers raise.
-        raise InputError('This is not an .xlsx workbook, or it is damaged. Save it as .xlsx or "CSV UTF-8".') from None
-    for sheet in sheets:
-        if sheet.sheet_state == "visible":
-            yield "", _numbered(_sheet_rows(sheet))
-
-
-def _sheet_rows(sheet: Any) -> Iterator[tuple[Any, ...]]:
-    # Some programs state the sheet's size wrongly, and rows past it would be dropped.
-    sheet.reset_dimensions()
-    try:
-        yield from (row[:MAX_COLUMNS] for row in sheet.iter_rows(values_only=True))
-    except Exception:
-        raise InputError(f"The sheet {sheet.title!r} is damaged.") from None
+@cache
+def _time_zones() -> dict[str, str]:
+    return {name.lower(): name for name in available_timezones()}

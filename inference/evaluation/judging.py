@@ -5,11 +5,11 @@ from itertools import count
 from pathlib import Path
 
 from inference.errors import InputError
-from inference.evaluation.spreadsheet import keyword, read_rows, write_rows
+from inference.evaluation.spreadsheet import read_rows, write_rows
 from inference.evaluation.windows import Predicted
+from inference.tables import TRUTHS, keyword
 
 COLUMNS = ("variant", "file", "start_s", "category", "details", "reported", "description", "storyboard", "correct")
-_ANSWERS = dict.fromkeys(("yes", "y", "true", "1"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
 
 
 def write_sheet(variants: Mapping[str, Sequence[Predicted]], folder: Path) -> Path:
@@ -32,13 +32,11 @@ def read_sheet(path: Path) -> dict[str, list[bool]]:
     """Each variant's judgements. Raises `InputError`, also while a row is not yet judged."""
     judged: dict[str, list[bool]] = {}
     for row in read_rows(path, ("variant", "category", "reported", "correct")):
-        if (correct := _ANSWERS.get(row["correct"].lower())) is None:
+        if (correct := TRUTHS.get(row["correct"].lower())) is None:
             raise row.wrong("correct", "Write yes or no in every row.")
         if correct and keyword(row["reported"]) != keyword(row["category"]):
             raise row.wrong("correct", "An incident that was missed or given another category must stay no.")
         judged.setdefault(row["variant"], []).append(correct)
-    if not judged:
-        raise InputError(f"{path.name}: there is no row under the header.")
     if len({len(judgements) for judgements in judged.values()}) > 1 or "" in judged:
         counts = ", ".join(f"{variant!r} has {len(judgements)}" for variant, judgements in judged.items())
         raise InputError(f"{path.name}: each variant needs its name and the same number of rows, but {counts}.")

@@ -3,17 +3,18 @@
 import math
 import os
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from inference.errors import InputError
-from inference.evaluation.spreadsheet import Row, keyword, read_rows
+from inference.evaluation.spreadsheet import Row, read_rows
 from inference.records import Category, Event
+from inference.tables import keyword, plain_figures
 
 NORMAL, IGNORE = "none", "ignore"
 EARLY_S, LATE_S = 1.0, 3.0
 EARLY_FOR_STOP_S = 5.0  # A vehicle is visibly stopping before it stands.
-_PLACE = ("x", "y", "radius_px")
+_TIMES, _PLACE = ("start_s", "end_s"), ("x", "y", "radius_px")
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,3}):([0-5]\d(?:[.,]\d+)?)", re.ASCII)
 
 
@@ -60,21 +61,27 @@ class Clip:
 def read_labels(path: Path) -> list[Clip]:
     """Clips in the order of their first rows. Raises `InputError`."""
     rows_by_file: dict[Path, list[Row]] = {}
-    for row in read_rows(path, ("file", "category", "start_s", "end_s")):
-        file = path.parent / row["file"].replace("\\", "/")
-        if not os.path.isfile(file):  # noqa: PTH113 - `Path.is_file` raises on a name that is too long.
-            raise row.wrong("file", f"There is no such file. A relative name starts from the folder of {path.name}.")
-        rows_by_file.setdefault(file.resolve(), []).append(row)
-    if not rows_by_file:
-        raise InputError(f"{path.name}: there is no row under the header.")
+    for row in read_rows(path, ("file", "category", *_TIMES), (*_PLACE, "camera", "details"), (*_TIMES, *_PLACE)):
+        rows_by_file.setdefault(_file(row, path), []).append(row)
     return [_clip(file, rows) for file, rows in rows_by_file.items()]
+
+
+def _file(row: Row, labels: Path) -> Path:
+    if not row["file"]:
+        raise row.wrong("file", "Name the clip in every row.")
+    # A file that came from a Mac spells its accents as two characters.
+    for form in ("NFC", "NFD"):
+        file = labels.parent / unicodedata.normalize(form, row["file"].replace("\\", "/"))
+        if os.path.isfile(file):  # noqa: PTH113 - `Path.is_file` raises on a name that is too long.
+            return file.resolve()
+    raise row.wrong("file", f"There is no such file. A relative name starts from the folder of {labels.name}.")
 
 
 def _clip(path: Path, rows: list[Row]) -> Clip:
     camera, labels, called_normal = "", list[Label](), False
     for row in rows:
-        camera = camera or row["camera"]
-        if row["camera"] not in ("", camera):
+        camera = camera or row["camera"].casefold()
+        if row["camera"].casefold() not in ("", camera):
             raise row.wrong("camera", f"An earlier row gives this file the camera {camera!r}.")
         if keyword(row["category"]) == NORMAL:
             if row["start_s"] or row["end_s"]:
@@ -100,13 +107,18 @@ def _label(row: Row) -> Label:
     if given := [column for column in _PLACE if row[column]]:
         if len(given) < len(_PLACE):
             raise row.error("a place needs all of x, y and radius_px.")
-        place = tuple(map(row.number, _PLACE))
+        place = tuple(row.number(column, "px") for column in _PLACE)
         if place[2] < 1:
             raise row.wrong("radius_px", "Give the place in pixels, with a radius of 1 or more.")
-    return Label(None if category == IGNORE else Category(category), start_s, end_s, place, row["details"])
+    details = " ".join(row["details"].split())
+    return Label(None if category == IGNORE else Category(category), start_s, end_s, place, details)
 
 
 def _seconds(row: Row, column: str) -> float:
-    if clock := _CLOCK.fullmatch(row[column]):
-        return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
-    return row.number(column)
+    clock = _CLOCK.fullmatch(plain_figures(row[column]))
+    # A workbook keeps a typed 2:10 as ten past two.
+    if not clock or not isinstance(row.cells[column], str):
+        return row.number(column, "s")
+    if int(clock[1] or 0) >= 24 and clock[3] == "00":
+        raise row.wrong(column, f"A spreadsheet makes that of a typed {clock[1]}:{clock[2]}. Write it in seconds.")
+    return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))

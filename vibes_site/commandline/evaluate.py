@@ -20,7 +20,11 @@ def main(argv: list[str]) -> int:
     )
     source = parser.add_mutually_exclusive_group(required=True)
     source.add_argument(
-        "labels", metavar="LABELS", type=Path, nargs="?", help="a CSV file with the columns file,category,start_s,end_s"
+        "labels",
+        metavar="LABELS",
+        type=Path,
+        nargs="?",
+        help="CSV or .xlsx with the columns file,category,start_s,end_s",
     )
     source.add_argument("--judged", metavar="SHEET", type=Path, help="print Detail Accuracy from a filled-in sheet")
     parser.add_argument("--json", action="store_true", help="print the figures as JSON")

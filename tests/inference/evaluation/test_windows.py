@@ -56,7 +56,7 @@ def test_the_sheet_leaves_open_only_what_a_person_must_judge_and_holds_no_formul
 
 def test_a_filled_sheet_is_scored_over_all_incidents_and_never_replaced(variants, tmp_path):
     sheet = write_sheet(variants, tmp_path)
-    with pytest.raises(InputError, match="line 2: correct is empty"):
+    with pytest.raises(InputError, match="row 2: correct is empty"):
         read_sheet(sheet)
     sheet.write_bytes(sheet.read_bytes().replace(b',""\r\n', b",Yes\r\n"))
     assert write_sheet(variants, tmp_path).name == "judging-2.csv"
@@ -66,5 +66,5 @@ def test_a_filled_sheet_is_scored_over_all_incidents_and_never_replaced(variants
     with pytest.raises(InputError, match="'vibes' has 1, 'VIBES' has 2"):
         read_sheet(sheet)
     sheet.write_bytes(sheet.read_bytes().replace(b'"no"', b"yes"))
-    with pytest.raises(InputError, match=r"line 3.*must stay no"):
+    with pytest.raises(InputError, match=r"row 3.*must stay no"):
         read_sheet(sheet)
