@@ -1,6 +1,7 @@
 """Ready-made detections in MOTChallenge's text format."""
 
 import gzip
+import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,11 +12,18 @@ import numpy as np
 
 from inference.detections import Bools, Detections, Floats, Ints, Kind
 from inference.errors import InputError
+from inference.tables import HEADER_WITHIN, keyword
 
 MAX_TEXT_BYTES = 256 * 2**20
 MAX_FRAMES = 10_000_000
 _FORMAT = "frame,id,left,top,width,height,confidence,class"
 _BOX_COLUMNS, _COLUMNS = 6, 8
+_HEADER = re.compile(
+    r"frame\w*,\w*id,(bb_)?(left|x),(bb_)?(top|y),(bb_)?(width|w),(bb_)?(height|h)"
+    r"(,(conf|confidence|score)(,(class\w*|cls|x)(,.*)?)?)?"
+)
+_NUMBER_FIRST = re.compile(r'\s*"?\s*[+-]?\.?\d[\d.e+]*"?\s*[,;\t ]\s*"?[+-]?\d', re.IGNORECASE)
+_CORNER_PLACES = 10  # Boxes in this many places are not by accident all larger than their way from the corner.
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +49,7 @@ def read_detections(path: Path, fps: float, size_px: tuple[int, int]) -> Detecti
     if not 0 < fps < np.inf:
         raise InputError(f"{path.name}: the frame rate must be above zero, not {fps}.")
     lines = _read_lines(path)
+    _drop_heading(lines, path.name)
     rows = _parse(lines, path.name)
     blank = (rows[:, 2:_BOX_COLUMNS] == -1).all(axis=1)
     _validate(rows, blank, size_px, lines, path.name)
@@ -70,20 +79,38 @@ def _read_lines(path: Path) -> list[str]:
         raise InputError(f"{path.name}: cannot be opened: {error.strerror}.") from error
     if len(text) > MAX_TEXT_BYTES:
         raise InputError(f"{path.name}: over {MAX_TEXT_BYTES // 2**20} MiB of text. Split the file.")
-    # A spreadsheet pads short and empty rows with commas.
-    return [line.rstrip(", \t") for line in text.split("\n")]
+    # A spreadsheet pads short and empty rows with its delimiter.
+    return [line.rstrip(",; \t") for line in text.split("\n")]
+
+
+def _drop_heading(lines: list[str], name: str) -> None:
+    """Blanks a title and a header. One that names other columns is refused, since they would be misread."""
+    first = next((index for index, line in enumerate(lines[:HEADER_WITHIN]) if _NUMBER_FIRST.match(line)), 0)
+    for index, line in enumerate(lines[:first]):
+        cells = re.split("[,;\t]", line)
+        if len(cells) < _BOX_COLUMNS and re.match(r"(?i)\W*frame", line):
+            cells = line.lstrip("# ").split()
+        if len(cells) >= _BOX_COLUMNS and not _HEADER.fullmatch(",".join(map(keyword, cells))):
+            raise _line_error(lines, 0, name, f"the columns must be {_FORMAT}, in that order")
+        lines[index] = ""
 
 
 def _parse(lines: list[str], name: str) -> Floats:
-    """(n, 8), a row for each line that is not blank. The first line decides which columns there are."""
+    """(n, 8), a row for each line that is not blank. The first line shows the delimiter."""
     content = list(filter(None, lines))
     if not content:
         raise InputError(f"{name}: the file is empty.")
-    columns = min(max(content[0].count(",") + 1, _BOX_COLUMNS), _COLUMNS)
+    spaced = len(content[0].split()) >= _BOX_COLUMNS and not re.search(r",\s|\s,", content[0])
+    delimiter = ";" if ";" in content[0] else "\t" if spaced and "\t" in content[0] else None if spaced else ","
+    if delimiter != ",":
+        content = [line.replace(",", ".") for line in content]
+    # The longest line decides, so that a short first one does not hide the scores and classes of the rest.
+    longest = max(line.count(delimiter) + 1 if delimiter else len(line.split()) for line in content)
+    columns = min(max(longest, _BOX_COLUMNS), _COLUMNS)
 
     def load(part: list[str]) -> Floats | None:
         try:
-            return np.loadtxt(part, delimiter=",", usecols=range(columns), ndmin=2, comments=None, quotechar='"')
+            return np.loadtxt(part, delimiter=delimiter, usecols=range(columns), ndmin=2, comments=None, quotechar='"')
         except ValueError:
             return None
 
@@ -94,7 +121,7 @@ def _parse(lines: list[str], name: str) -> Floats:
         while bad - good > 1:
             middle = (good + bad) // 2
             good, bad = (good, middle) if load(content[good:middle]) is None else (middle, bad)
-        raise _line_error(lines, good, name, f"expected {columns} numbers or more, separated by commas ({_FORMAT})")
+        raise _line_error(lines, good, name, f"expected {columns} plain numbers or more ({_FORMAT})")
     return np.pad(rows, ((0, 0), (0, _COLUMNS - columns)), constant_values=-1)
 
 
@@ -102,6 +129,8 @@ def _validate(rows: Floats, blank: Bools, size_px: tuple[int, int], lines: list[
     frame, _, left, top, width, height, score, kind = rows.T
     if not blank.all() and (rows[~blank, 2:_BOX_COLUMNS] <= 1).all():
         raise InputError(f"{name}: no box is over one pixel in size. Give pixels, not fractions of the picture.")
+    if ((width > left) & (height > top))[~blank].all() and len(np.unique(left)) > _CORNER_PLACES:
+        raise InputError(f"{name}: columns 5 and 6 look like the right and bottom edges. Give width and height.")
     # A tracker's boxes may drift a little way out of the picture; one far outside means a wrong size.
     outside = (left > 1.1 * size_px[0]) | (top > 1.1 * size_px[1])
     with np.errstate(invalid="ignore"):

@@ -31,6 +31,12 @@ def listed(file):
         CLEAN.replace("\n", ",,\n\n,,,,\n"),
         CLEAN.replace(",", " , ").strip(),
         CLEAN.replace("0.9", '"9e-1"').replace("3,", "3.0,"),
+        CLEAN.replace(",", ";").replace(".", ","),
+        CLEAN.replace(",", "\t").replace(".", ","),
+        CLEAN.replace(",", "  "),
+        "Camera 4, exported 2027-01-04\n\nFrame,ID,bb_left,bb_top,bb_width,bb_height,conf,class,y,z\n" + CLEAN,
+        "sep=;\n" + CLEAN.replace(",", ";"),
+        "# frame id x y w h score class\n" + CLEAN.replace(",", " "),
         "".join(reversed(CLEAN.splitlines(keepends=True))),
     ],
 )
@@ -61,9 +67,9 @@ def test_boxes_are_clipped_and_other_objects_dropped(tmp_path):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("5,-1,10,20", "expected 8 numbers"),
-        ("5;-1;10;20;30;40;0.9;2", "separated by commas"),
-        ("5,-1,10,20,30,40,0.9,car", "expected 8 numbers"),
+        ("5,-1,10,20", "expected 8 plain numbers"),
+        ("5;-1;10;20;30;40;0.9;2", "expected 8 plain numbers"),
+        ("5,-1,10,20,30,40,0.9,car", "expected 8 plain numbers"),
         ("5,-1,nan,20,30,40,0.9,2", "finite"),
         ("0,-1,10,20,30,40,0.9,2", "whole numbers from 1"),
         ("1.5,-1,10,20,30,40,0.9,2", "whole numbers from 1"),
@@ -87,6 +93,7 @@ def test_a_bad_line_is_named_and_quoted(tmp_path, line, cause):
         ("cam.txt", CLEAN.encode("utf-16"), "not UTF-8"),
         ("cam.txt", "1,-1,0.1,0.2,0.05,0.05,0.9,2", "not fractions"),
         ("cam.txt", "1,-1,10,20,30,40,0.9,9", "no box has a road user's class"),
+        ("cam.txt", "".join(f"1,-1,{x},20,{x + 30},60\n" for x in range(20)), "right and bottom edges"),
         ("cam.txt.gz", CLEAN, "not gzip"),
         ("cam.txt.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cut short"),
     ],
@@ -94,6 +101,20 @@ def test_a_bad_line_is_named_and_quoted(tmp_path, line, cause):
 def test_a_bad_file_is_named_with_the_cause(tmp_path, name, content, cause):
     with pytest.raises(InputError, match=f"^{name}: .*{cause}"):
         read(tmp_path, content, name)
+
+
+@pytest.mark.parametrize(
+    ("first", "cause"),
+    [
+        ("frame,id,x1,y1,x2,y2,conf,class", "the columns must be"),
+        ("frame,id,left,top,width,height,class,conf", "the columns must be"),
+        ("n/a,-1,10,20,30,40,0.9,2", "the columns must be"),
+        ("1,-1,10,20,30,40", "expected 8 plain numbers"),
+    ],
+)
+def test_a_first_line_that_would_change_the_meaning_of_the_rest_is_refused(tmp_path, first, cause):
+    with pytest.raises(InputError, match=f"line 2: {cause}"):
+        read(tmp_path, f"\n{first}\n{CLEAN}")
 
 
 def test_a_missing_file_and_a_rate_of_zero_are_refused(tmp_path):
