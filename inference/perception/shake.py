@@ -11,6 +11,7 @@ _CELLS = 7
 _LEAST_CORNERS = 8
 _LEAST_AGREEING, _LEAST_AGREEING_ON_ZOOM = 0.3, 0.45
 _AGREEMENT_PX = 1.0
+_NARROW_LEVELS, _WIDE_LEVELS = 1, 3
 _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 
 
@@ -38,12 +39,26 @@ class Landmarks:
             corners = np.column_stack([cell_columns * width + columns, cell_rows * height + rows]) + 6
             self._corners = corners[cells.max(axis=1) > 2e-4].astype(np.float32)
 
-    def locate(self, picture: Image) -> Pose | None:
-        """None if the landmarks agree on nothing, as when traffic covers them or the view is another."""
+    def locate(self, picture: Image, last_shift: Floats) -> Pose | None:
+        """None if the landmarks agree on nothing, as when traffic covers them or the view is another.
+
+        The search starts at `last_shift`, since a mount may creep further than one search reaches.
+        """
         if len(self._corners) < _LEAST_CORNERS:
             return None
+        # Passing traffic drags a wide search off, so that is kept for a jolt which the narrow one cannot follow.
+        return self._search(picture, last_shift, _NARROW_LEVELS) or self._search(picture, last_shift, _WIDE_LEVELS)
+
+    def _search(self, picture: Image, last_shift: Floats, levels: int) -> Pose | None:
         found, _, _ = cv2.calcOpticalFlowPyrLK(
-            self._background, picture, self._corners, None, winSize=(11, 11), maxLevel=3, criteria=_CRITERIA
+            self._background,
+            picture,
+            self._corners,
+            self._corners + last_shift.astype(np.float32),
+            winSize=(11, 11),
+            maxLevel=levels,
+            criteria=_CRITERIA,
+            flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )
         if (np.abs(found - self._corners).max(axis=1) < 0.1).mean() > 0.5:
             return Pose(np.zeros(2), 1.0)

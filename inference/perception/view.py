@@ -40,7 +40,7 @@ class SteadyView:
         if not self._turned and change < self._calm_change and time_s - self._located_s < _CALM_S:
             self._held, self._held_s = pyramid, time_s
             return True
-        pose = self._landmarks.locate(pyramid[self._coarse])
+        pose = self._landmarks.locate(pyramid[self._coarse], self.shift_px / 2**self._coarse)
         self._located_s, self._calm_change = time_s, 1.25 * change if pose and not pose.shift.any() else 0
         if pose is not None:
             shift_px = pose.shift * 2**self._coarse

@@ -54,8 +54,16 @@ def test_the_hole_that_a_vehicle_leaves_is_a_ghost_and_the_vehicle_is_not():
 def test_landmarks_measure_a_shake_and_disown_another_view():
     view = texture(240, 320, 10, 2)
     landmarks = Landmarks(view)
-    assert landmarks.locate(np.roll(view, (3, -5), axis=(0, 1))).shift == pytest.approx([-5, 3], abs=0.2)
-    assert landmarks.locate(texture(240, 320, 10, 3)) is None
+    assert landmarks.locate(np.roll(view, (3, -5), axis=(0, 1)), np.zeros(2)).shift == pytest.approx([-5, 3], abs=0.2)
+    assert landmarks.locate(texture(240, 320, 10, 3), np.zeros(2)) is None
+
+
+def test_landmarks_follow_a_mount_that_creeps_beyond_the_reach_of_one_search():
+    view = texture(240, 320, 10, 2)
+    landmarks, shift = Landmarks(view), np.zeros(2)
+    for crept in range(0, 31, 2):
+        shift = landmarks.locate(np.roll(view, crept, axis=1), shift).shift
+    assert shift == pytest.approx([30, 0], abs=0.2)
 
 
 @given(st.sampled_from([(320, 240), (1920, 1080), (200, 900)]), st.sampled_from([1.0, 12.0]), st.integers(0, 9))
