@@ -25,6 +25,7 @@ CODES = {
     413: "too_large",
     415: "unsupported_media_type",
     416: "range_not_satisfiable",
+    429: "too_many_requests",
     500: "server_error",
 }
 
@@ -46,6 +47,8 @@ class Schema(AutoSchema):
         if operation := super().get_operation(*args, **kwargs):
             content = {"application/json": {"schema": self.resolve_serializer(ErrorSerializer(), "response").ref}}
             operation["responses"]["4XX"] = {"description": "Refused. `code` says why.", "content": content}
+            wait = {"Retry-After": {"description": "Seconds to wait.", "schema": {"type": "integer"}}}
+            operation["responses"]["429"] = {"description": "Too many requests.", "headers": wait, "content": content}
         return operation
 
 

@@ -13,7 +13,9 @@ EXAMPLES = int(os.environ.get("VIBES_TEST_EXAMPLES", "4"))
 
 
 def test_the_schema_is_valid_and_complete():
-    validate_schema(SchemaGenerator().get_schema(public=True))
+    schema = SchemaGenerator().get_schema(public=True)
+    validate_schema(schema)
+    assert "Retry-After" in schema["paths"]["/api/v1/events/"]["get"]["responses"]["429"]["headers"]
     assert not GENERATOR_STATS
 
 
