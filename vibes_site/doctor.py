@@ -13,6 +13,7 @@ import numpy as np
 from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.core.management import CommandError
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from redis import Redis, RedisError
@@ -27,6 +28,7 @@ from inference.reasoning import Explanation, Reasoner
 from inference.records import SEVERITY, Category, Event, Phase, Verdict
 from inference.synthetic import Road, Stop
 from jobs.selectors import queue_states
+from vibes_site.management.running import check_database
 
 LOW_DISK_BYTES = 5 * 10**9
 SIZE_PX = (640, 352)
@@ -44,10 +46,10 @@ Outcome = tuple[Level, str]
 
 def database() -> Outcome:
     try:
-        executor = MigrationExecutor(connection)
-    except DatabaseError as error:
-        cause = str(error).splitlines()[0]
-        return Level.FAILED, f"It cannot be opened ({cause}). Check DATABASE_URL, and that the server runs."
+        check_database()
+    except CommandError as error:
+        return Level.FAILED, str(error)
+    executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         return Level.WARNING, f"{connection.display_name} answers, but is not up to date. `vibes serve` migrates it."
     return Level.OK, f"{connection.display_name} answers and is up to date."

@@ -1,17 +1,20 @@
-"""What `serve`, `worker` and `scheduler` share."""
+"""What the commands that use the database share."""
 
 import signal
 import threading
 from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
-from django.core.management import CommandError
-from django.db import OperationalError, connection
+from django.core.management import CommandError, call_command
+from django.db import DatabaseError, connection
+from django.db.migrations.loader import MigrationLoader
 
 from events.vlm import vlm_settings
 from jobs.models import Queue
+from vibes_site.installation import PACKAGES
 from vibes_site.supervisor import supervising
 
 
@@ -51,20 +54,40 @@ def worker_roles(options: Mapping[str, Any]) -> list[str]:
 
 def check_settings() -> None:
     """Fail here with one line, not in every worker with a traceback."""
+    import_module("cv2")
     try:
         vlm_settings()
     except ValueError as error:
         raise CommandError(error) from error
+
+
+def check_database() -> None:
     try:
-        connection.ensure_connection()
-    except OperationalError as error:
-        raise CommandError(f"Cannot open the database: {error}. Check DATABASE_URL and VIBES_DATA_DIR.") from error
+        loader = MigrationLoader(connection)
+    except DatabaseError as error:
+        cause = str(error).splitlines()[0]
+        advice = "Check VIBES_DATA_DIR." if connection.vendor == "sqlite" else "Check DATABASE_URL, and that it runs."
+        raise CommandError(f"Cannot open the database: {cause}. {advice}") from error
+    # Django itself would carry on, and fail at the first write to a table that has changed.
+    if unknown := sorted(
+        key for key in loader.applied_migrations.keys() - loader.disk_migrations if key[0] in PACKAGES
+    ):
+        raise CommandError(
+            f"A newer VIBES has upgraded this database ({'.'.join(unknown[0])}). "
+            "Install that version, or restore the backup from before the upgrade."
+        )
+
+
+def migrate() -> None:
+    check_database()
+    call_command("migrate", verbosity=0, interactive=False)
 
 
 def supervise(roles: Sequence[str], announcement: str) -> None:
     """Run those processes until Ctrl-C or SIGTERM."""
     interrupt_on_sigterm()
     check_settings()
+    check_database()
     connection.close()
     with suppress(KeyboardInterrupt), supervising(roles):
         print(announcement, flush=True)

@@ -1,9 +1,10 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand, call_command
+from django.core.management import BaseCommand
 
 from events.clips import add_demo, remove_demo
+from vibes_site.management import running
 
 
 class Command(BaseCommand):
@@ -13,7 +14,7 @@ class Command(BaseCommand):
         parser.add_argument("action", choices=["add", "remove"])
 
     def handle(self, *args: Any, action: str, **options: Any) -> str:
-        call_command("migrate", verbosity=0, interactive=False)
+        running.migrate()
         if action == "add":
             return "Added the demo. `vibes serve` analyses it." if add_demo() else "The demo is there already."
         return "Removed the demo." if remove_demo() else "There is no demo to remove."

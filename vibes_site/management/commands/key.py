@@ -1,11 +1,12 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand, call_command
+from django.core.management import BaseCommand
 
 from accounts.access import SYSTEM
 from accounts.models import Role, Scope
 from accounts.services import add_key
+from vibes_site.management import running
 
 
 class Command(BaseCommand):
@@ -18,5 +19,5 @@ class Command(BaseCommand):
         parser.add_argument("--group", action="append", default=[], help="A camera group. Default: every camera.")
 
     def handle(self, *args: Any, name: str, role: str, scope: list[str], group: list[str], **options: Any) -> str:
-        call_command("migrate", verbosity=0, interactive=False)
+        running.migrate()
         return add_key(SYSTEM, name=name[:100], role=role, scopes=scope, camera_groups=group)[1]

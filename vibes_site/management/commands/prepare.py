@@ -5,6 +5,7 @@ from django.core.management import BaseCommand, CommandError
 
 from inference.detectors import load_detector
 from inference.errors import DetectorUnavailableError
+from vibes_site.installation import unwritable_data
 
 
 class Command(BaseCommand):
@@ -15,5 +16,5 @@ class Command(BaseCommand):
         try:
             detector = load_detector(settings.DETECTOR, settings.MODELS_DIR)
         except DetectorUnavailableError as error:
-            raise CommandError(error) from error
+            raise CommandError(f"{error} {unwritable_data('models') or ''}".strip()) from error
         self.stdout.write(f"The detector is ready: {detector.name}")

@@ -6,7 +6,7 @@ from typing import Any
 
 import uvicorn
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError, call_command
+from django.core.management import BaseCommand, CommandError
 from django.db import connection
 
 from accounts import first_start
@@ -31,7 +31,7 @@ class Command(BaseCommand):
         running.interrupt_on_sigterm()
         with suppress(KeyboardInterrupt), listen(host, port) as listener:
             running.check_settings()
-            call_command("migrate", verbosity=0, interactive=False)
+            running.migrate()
             if demo:
                 add_demo()
             name = f"[{host}]" if ":" in host else host
