@@ -19,7 +19,10 @@ def pass_time(seconds):
 
 
 def run_due_jobs():
-    while job := Job.objects.claimable().order_by("id").first():
+    """Each once, so that a slow machine does not outlast a failed one's wait."""
+    done = []
+    while job := Job.objects.claimable().exclude(pk__in=done).order_by("id").first():
+        done.append(job.pk)
         runner.run(job)
 
 

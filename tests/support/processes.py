@@ -1,6 +1,7 @@
 """Real processes for the tests: `vibes serve`, `vibes worker`, PostgreSQL and Redis, all on loopback."""
 
 import os
+import random
 import re
 import shutil
 import signal
@@ -20,6 +21,8 @@ from platformdirs import user_cache_path
 PATIENCE_S = 300  # Only ends a test that would hang: nothing is timed.
 TOOLS = user_cache_path("vibes") / "test-tools" / "bin"  # Where .ci/run puts what Debian lacks.
 PASSWORD = "far-field-15px"
+# Each is given once. They lie below those that the system hands out, so none is taken while its server is stopped.
+_PORTS = iter(random.SystemRandom().sample(range(15_000, 32_000), 5000))
 
 
 def wait_for(condition):
@@ -189,5 +192,7 @@ def _stop(process, stop_signal):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return str(listener.getsockname()[1])
+    for port in _PORTS:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return str(port)
+    raise AssertionError("No port is free.")

@@ -102,7 +102,8 @@ def test_concurrent_changes_all_arrive_in_order_though_half_the_requests_fail(si
         hook(url)
         writers = [threads.submit(write, number) for number in range(8)]
         wait_for(lambda: send() or all(writer.done() for writer in writers))
-        send()
+        assert [writer.exception() for writer in writers] == [None] * 8
+        wait_for(lambda: send() or not Delivery.objects.filter(state="pending").exists())
     versions = {}
     for _, body in accepted:
         event = json.loads(body)["data"]["event"]

@@ -10,6 +10,7 @@ from inference.reasoning import Explanation, Reasoner, VlmSettings
 from inference.records import Category, Verdict
 from tests.support.events import make_event
 from tests.support.mock_vlm import MODEL, answer, completion, mock_vlm, refusal, silence
+from tests.support.processes import PATIENCE_S
 
 EVENT = make_event()
 KEY = "sk-very-secret"
@@ -171,7 +172,7 @@ def test_cancelling_ends_a_request_in_flight():
 
 
 def test_no_more_requests_are_in_flight_than_the_cap():
-    pair, in_flight, counts = threading.Barrier(2, timeout=20), set(), []
+    pair, in_flight, counts = threading.Barrier(2, timeout=PATIENCE_S), set(), []
 
     def count(request):
         in_flight.add(request)
