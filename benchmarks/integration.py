@@ -112,12 +112,14 @@ def seed(cameras: int, events: int) -> None:
 
     from cameras.models import Camera
     from events.models import Finding
+    from events.services import EVIDENCE
 
     made = Camera.objects.bulk_create(
         Camera(name=f"Synthetic {n}", road=f"A{n % 50}", group=f"G{n % 10}", latitude=48, longitude=2)
         for n in range(cameras)
     )
     support("api").report(made[0])
+    Finding.objects.update(**dict.fromkeys(EVIDENCE, "named but absent"))
     columns = ", ".join(f'"{field.column}"' for field in Finding._meta.fields if field.name not in ("id", "event"))
     with connection.cursor() as cursor:
         cursor.execute("SELECT indexname, indexdef FROM pg_indexes WHERE indexname ~ '^events_(search|by)'")
@@ -142,12 +144,16 @@ def lists(cameras: int, events: int, folder: Path) -> bool:
 
     from accounts import keys
     from events.models import Event
+    from jobs.selectors import workers
 
     seed(cameras, events)
     print(f"{cameras} cameras, {Event.objects.count()} events", flush=True)
     early = f"{Event.objects.get(pk=events // 10).alert_at:%Y-%m-%dT%H:%M:%SZ}"
     worst_ms = 0.0
     with support("processes").serve(folder=folder) as server:
+        # The workers run throughout. Their start takes every core for seconds, which is no part of a list's cost.
+        _ = server.url
+        support("processes").wait_for(lambda: workers().count() == 3)
         for groups in ([], ["G3"]):
             headers = {"Authorization": f"Bearer {keys.issue(name='benchmark', camera_groups=groups)[1]}"}
             inside = support("api").Client(headers=headers | {"Host": "localhost"})

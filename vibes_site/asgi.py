@@ -17,3 +17,6 @@ application = ProtocolTypeRouter({"http": BodyGuard(ASGIHandler()), "websocket":
 # So load the views, then set aside all that exists.
 get_resolver().check()
 gc.freeze()
+# A page of events makes thousands of objects. At the default of 700 they all grow old before the page is sent, and
+# every twentieth request or so waits for a full collection.
+gc.set_threshold(10_000)
