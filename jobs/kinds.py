@@ -21,6 +21,7 @@ class JobKind:
     queue: Queue
     module: str
     max_attempts: int = 3
+    longest_wait_s: int = 60  # Between attempts.
     slots: int | None = None
     own_thread: bool = False  # It may wait long on a remote host, so it takes none of the pool's threads.
 

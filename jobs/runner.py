@@ -75,8 +75,9 @@ def _attempt(job: Job, on_progress: Callable[[], None]) -> None:
 
 
 def _retry(lease: Lease, reason: str) -> None:
-    job = lease.job
-    if job.attempts >= KINDS[job.kind].max_attempts:
+    job, kind = lease.job, KINDS[lease.job.kind]
+    if job.attempts >= kind.max_attempts:
         give_up(job, lease.row, reason)
     else:
-        lease.row.update(leased_until=None, due_at=Now() + backoff(job.attempts - 1), error=reason)
+        wait = backoff(job.attempts - 1, kind.longest_wait_s)
+        lease.row.update(leased_until=None, due_at=Now() + wait, error=reason)

@@ -16,9 +16,9 @@ from jobs.models import Job
 logger = logging.getLogger(__name__)
 
 
-def backoff(failures: int) -> timedelta:
+def backoff(failures: int, longest_s: int = 60) -> timedelta:
     """5, 10, 20, 40, then 60 seconds."""
-    return timedelta(seconds=min(5 * 2 ** min(failures, 4), 60))
+    return timedelta(seconds=min(5 * 2 ** min(failures, 4), longest_s))
 
 
 def enqueue(kind: JobKind, subject_id: int, *, priority: int = 0, delay: timedelta = timedelta(0)) -> None:

@@ -1,11 +1,16 @@
-"""Kombu's file broker, with messages that appear whole."""
+"""Our two changes to Kombu: file messages that appear whole, and a prompt return to a broker that was away."""
 
 import time
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
+import kombu
+from celery.app.amqp import AMQP
 from kombu.transport import filesystem
 from kombu.utils.json import dumps
+
+LONGEST_RECONNECT_WAIT_S = 4
 
 
 class Channel(filesystem.Channel):
@@ -18,3 +23,13 @@ class Channel(filesystem.Channel):
 
 class Transport(filesystem.Transport):
     Channel = Channel
+
+
+class Connection(kombu.Connection):
+    def ensure_connection(self, *args: Any, **options: Any) -> Any:
+        # Celery has no setting for these waits, which would grow to half a minute.
+        return super().ensure_connection(*args, **options | {"interval_max": LONGEST_RECONNECT_WAIT_S})
+
+
+class Amqp(AMQP):
+    Connection = Connection

@@ -11,7 +11,7 @@ from jobs.periodic import CHORES
 
 RECONCILE_INTERVAL_S = 2
 
-app = Celery("vibes", include=["jobs.tasks"])
+app = Celery("vibes", include=["jobs.tasks"], amqp="vibes_site.broker:Amqp")
 app.set_default()
 # As root, each worker would advise an option that `vibes` lacks, and scroll the first-start link away.
 warnings.filterwarnings("ignore", "You're running the worker with superuser", SecurityWarning)
@@ -41,7 +41,8 @@ else:
             "data_folder_in": str(settings.BROKER_DIR),
             "data_folder_out": str(settings.BROKER_DIR),
             "control_folder": str(settings.BROKER_DIR / "control"),
-            "polling_interval": 0.1,
+            # An explanation waits for two messages. A look into the folder costs about 0.1 ms.
+            "polling_interval": 0.02,
         },
         # No limit: on a polled broker, Celery frees a prefetch slot only every two seconds.
         worker_prefetch_multiplier=0,

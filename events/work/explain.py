@@ -34,6 +34,9 @@ def run(lease: Lease) -> None:
         ):
             images = one.read(), other.read()
         answer = _reasoner(vlm).explain(records.from_json(finding.framed), *images)
+    if answer.retryable and answer.problem == finding.verdict_problem:
+        # No news. A new version of the event would go to every webhook, and make an operator's decision stale.
+        raise TransientError(answer.problem)
     with lease.fenced(), services.changing(finding.pk) as finding:
         finding.verdict = answer.verdict.value
         finding.verdict_due = answer.retryable

@@ -85,6 +85,17 @@ def test_a_vlm_that_was_down_is_asked_again(framed, connect, signed_in):
     assert "Answered the latest request" in signed_in.get("/status/").text
 
 
+def test_a_long_vlm_outage_is_one_change_and_its_end_is_noticed_within_15_s(framed, connect):
+    with vlm.mock_vlm(vlm.refusal(503, "Loading.")) as server:
+        connect(server)
+        run_due_jobs()
+        version = Event.objects.get().version
+        for _ in range(5):
+            pass_time(15)
+            run_due_jobs()
+        assert (len(server.requests), Event.objects.get().version) == (6, version)
+
+
 def test_a_vlm_that_stays_down_leaves_the_event_unverified_with_the_reason(framed, connect):
     with vlm.mock_vlm(vlm.refusal(503, "Loading.")) as server:
         connect(server)
