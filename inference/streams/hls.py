@@ -8,6 +8,8 @@ from typing import Any
 
 import httpx
 import m3u8
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+from cryptography.hazmat.primitives.padding import PKCS7
 
 from inference.streams.source import READ_LIMIT_S, Part, StreamError, open_bytes
 
@@ -38,18 +40,18 @@ class Playlist:
             self.patience_s = 3 * target_s + READ_LIMIT_S
             numbered = list(enumerate(playlist.segments, playlist.media_sequence or 0))
             for number, segment in self._unplayed(numbered):
-                if segment.key and segment.key.method != "NONE":
-                    raise StreamError("The HLS stream is encrypted, which is not supported.")
+                decrypt = _decryption(segment.key, number, base, fetch)
                 head = b""
                 if section := segment.init_section:
                     name = section.uri, section.byterange
                     if name not in heads or segment.discontinuity:
                         heads = {name: fetch(base.join(section.uri), _range(section.byterange))[1]}
-                    head = heads[name]
+                    # The parser does not say whether the key was named before this section, and so covers it.
+                    head = heads[name] if heads[name][4:8] == b"ftyp" else decrypt(heads[name])
                 _, body = fetch(base.join(segment.uri), _range(segment.byterange))
                 continues = continues and number - 1 == self._played and not segment.discontinuity
                 self._played = number
-                with open_bytes(io.BytesIO(head + body), "mpegts,mov") as container:
+                with open_bytes(io.BytesIO(head + decrypt(body)), "mpegts,mov") as container:
                     yield Part(container, recorded=True, continues=continues)
                 grown_s, continues = time.monotonic(), True
             if playlist.is_endlist or time.monotonic() - grown_s > self.patience_s:
@@ -73,6 +75,25 @@ def _load(url: httpx.URL, fetch: Fetch) -> tuple[httpx.URL, Any]:
     except (ValueError, KeyError, TypeError, IndexError):
         pass
     raise StreamError("The HLS playlist is malformed or too long.")
+
+
+def _decryption(key: Any, number: int, base: httpx.URL, fetch: Fetch) -> Callable[[bytes], bytes]:
+    """The key is fetched for each segment, since some servers change it and keep its address."""
+    if not key or key.method == "NONE":
+        return bytes
+    if key.method != "AES-128" or key.keyformat not in (None, "identity") or not key.uri:
+        raise StreamError("The HLS stream is encrypted by DRM or SAMPLE-AES. Only AES-128 is supported.")
+    _, secret = fetch(base.join(key.uri), {})
+
+    def decrypt(data: bytes) -> bytes:
+        try:
+            vector = (int(key.iv, 16) if key.iv else number).to_bytes(16)
+            cipher, padding = Cipher(algorithms.AES128(secret), modes.CBC(vector)).decryptor(), PKCS7(128).unpadder()
+            return padding.update(cipher.update(data) + cipher.finalize()) + padding.finalize()
+        except (ValueError, OverflowError):
+            raise StreamError("The HLS stream cannot be decrypted with the key that its playlist names.") from None
+
+    return decrypt
 
 
 def _quality(variant: Any) -> tuple[int, int]:

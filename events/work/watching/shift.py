@@ -9,6 +9,7 @@ from events.work.watching.footage import Archivist
 from events.work.watching.ledger import SEEING, Ledger
 from events.work.watching.scenes import SceneKeeper
 from events.work.watching.scribe import FencedScribe
+from events.work.watching.steadiness import Steadiness
 from events.work.watching.traffic import TrafficLog
 from inference.analysis import Analysis
 from inference.detectors import Detector
@@ -30,10 +31,11 @@ class Shift:
         self._analysis: Analysis | None = None
         self._time_s, self._at = -inf, timezone.now()
         self._unlooked_s = 0.0
+        self._steadiness = Steadiness()
 
     @property
     def state(self) -> State | None:
-        return State(self._analysis.condition.value) if self._analysis else None
+        return self._steadiness.state
 
     @property
     def view(self) -> int:
@@ -53,6 +55,7 @@ class Shift:
         step_s = 0.0 if frame.after_jump or step_s > LONGEST_STEP_S else step_s
         self._time_s, self._at = frame.time_s, timezone.now()
         condition = self._analysis.condition
+        self._steadiness.see(State(condition.value), frame.time_s)
         self._traffic.seen_s += step_s if condition in SEEING else 0
         self._unlooked_s += step_s
         if self._unlooked_s >= LOOK_INTERVAL_S:

@@ -1,5 +1,6 @@
 """Each kind of source, from real servers on loopback. Every picture shows its own number."""
 
+import re
 import subprocess
 import time
 from contextlib import closing
@@ -25,6 +26,8 @@ from tests.support.videos import number_of, numbered, write_video
 def unhurried(monkeypatch):
     """So that a busy machine skips no frame."""
     monkeypatch.setattr("inference.streams.feed.LATE_S", 600)
+    monkeypatch.setattr("inference.streams.decoder.SHED_BEYOND_S", 600)
+    monkeypatch.setattr("inference.streams.decoder.RESUME_WITHIN_S", 600)
     monkeypatch.setattr(http, "CLIP_POLL_S", 0.05)
 
 
@@ -91,13 +94,19 @@ def test_a_wrong_password_and_an_untrusted_certificate_are_named_without_the_add
             assert feed.take(0) is None
 
 
-@pytest.mark.parametrize("kind", ["mpegts", "fmp4"])
-def test_hls_follows_its_best_variant_from_the_newest_segment_without_a_seam(tmp_path, kind):
+@pytest.mark.parametrize(("kind", "key"), [("mpegts", None), ("fmp4", None), ("mpegts", "iv"), ("mpegts", "no iv")])
+def test_hls_follows_its_best_variant_from_the_newest_segment_without_a_seam(tmp_path, kind, key):
     options = ["-c", "copy", "-hls_time", "1", "-hls_list_size", "0", "-hls_segment_type", kind, tmp_path / "all.m3u8"]
+    if key:
+        (tmp_path / "key").write_bytes(bytes(range(16)))
+        (tmp_path / "key.txt").write_text(f"key\n{tmp_path / 'key'}\n{'ab' * 16 if key == 'iv' else ''}")
+        # With this flag and no vector given, FFmpeg uses each segment's number, which is also the standard's default.
+        options = ["-hls_key_info_file", tmp_path / "key.txt", "-hls_flags", "periodic_rekey", *options]
     subprocess.run(
         [program("ffmpeg"), "-v", "error", "-i", write_video(tmp_path / "road.mp4", 60), *options], check=True
     )
-    head, *segments = (tmp_path / "all.m3u8").read_text().replace("#EXT-X-ENDLIST", "").split("#EXTINF")
+    playlist = (tmp_path / "all.m3u8").read_text().replace("#EXT-X-ENDLIST", "")
+    head, *segments = (re.sub(r",IV=\w+", "", playlist) if key == "no iv" else playlist).split("#EXTINF")
     pages = {f"/hd/{path.name}": path.read_bytes() for path in tmp_path.iterdir()}
     lengths = count(2)
     pages["/hd/live.m3u8"] = lambda ask: ask.answer(200, "#EXTINF".join([head, *segments[: next(lengths)]]).encode())
@@ -170,7 +179,8 @@ def test_a_consumer_that_falls_behind_gets_the_newest_frame_and_still_learns_of_
         (b"\xff\xd8\xff\xe0", "a still picture"),
         (b"ffconcat version 1.0\nfile road.mp4\n", "not give video in a supported format"),
         (b"#EXTM3U\n#EXT-X-TARGETDURATION:soon\n", "malformed"),
-        (b'#EXTM3U\n#EXT-X-KEY:METHOD=AES-128,URI="key"\n#EXTINF:1,\na.ts\n', "encrypted"),
+        (b'#EXTM3U\n#EXT-X-KEY:METHOD=SAMPLE-AES,URI="key"\n#EXTINF:1,\na.ts\n', "Only AES-128"),
+        (b'#EXTM3U\n#EXT-X-KEY:METHOD=AES-128,URI="road?token=hunter2"\n#EXTINF:1,\nroad?token=hunter2\n', "decrypted"),
         (b"#EXTM3U\n#EXTINF:1,\nfile:///no/such/segment.ts\n", "must start with one of: http"),
     ],
 )
@@ -180,13 +190,14 @@ def test_what_is_not_a_stream_is_named(page, problem):
         assert "hunter2" not in feed.problem
 
 
-@pytest.mark.parametrize("way", ["redirect", "segment", "variant", "rtsp"])
+@pytest.mark.parametrize("way", ["redirect", "segment", "variant", "key", "rtsp"])
 def test_a_forbidden_address_is_not_reached_by_any_way(monkeypatch, way):
     monkeypatch.setattr(addresses, "FORBIDDEN", [ip_network("127.0.0.2/32")])
     with web_server({}, "127.0.0.2") as forbidden:
         pages = {
             "/redirect": lambda ask: ask.answer(302, Location=forbidden.url),
             "/segment": f"#EXTM3U\n#EXTINF:1,\n{forbidden.url}/a.ts\n".encode(),
+            "/key": f'#EXTM3U\n#EXT-X-KEY:METHOD=AES-128,URI="{forbidden.url}/key"\n#EXTINF:1,\na.ts\n'.encode(),
             "/variant": f"#EXTM3U\n#EXT-X-STREAM-INF:BANDWIDTH=1\n{forbidden.url}/a.m3u8\n".encode(),
         }
         with (
