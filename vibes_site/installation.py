@@ -54,7 +54,7 @@ def unwritable_data(*names: str) -> str | None:
         if not os.access(nearest, os.R_OK | os.W_OK | (os.X_OK if os.path.isdir(nearest) else 0)):  # noqa: PTH112
             return (
                 f"Cannot use the data folder {data_dir()}: this user may not write to {nearest}. "
-                "Give the folder and all in it to this user with `chown -R`, or set VIBES_DATA_DIR to another."
+                f"Give {data_dir()} and all in it to this user, or set VIBES_DATA_DIR to another folder."
             )
     return None
 
