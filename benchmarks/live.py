@@ -1,7 +1,7 @@
-"""Live cameras: `python -m benchmarks.live {latency,load,replay} --help`.
+"""Live cameras: `python -m benchmarks.live {latency,faults,load,replay} --help`.
 
 `latency` and `load` start `vibes serve`, mediamtx and FFmpeg on loopback, in a temporary data folder. They use
-DATABASE_URL and REDIS_URL if those are set, which must then be empty and disposable.
+DATABASE_URL and REDIS_URL if those are set, which must then be empty and disposable. `faults` starts its own.
 """
 
 import argparse
@@ -14,8 +14,9 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
 from itertools import cycle
 from pathlib import Path
@@ -38,6 +39,7 @@ from inference.tracking.replay import DetectionTracker
 vlm, servers, streams = (import_module(f"tests.support.{name}") for name in ("mock_vlm", "processes", "streams"))
 
 WARM_UP_SHARE = 1 / 3
+RECOVERY_TARGET_S = 30
 
 
 @dataclass
@@ -106,8 +108,8 @@ def latency(clip: Path, runs: int) -> None:
                 camera = services.add_camera(name=url, url=streams.with_login(url))
                 servers.wait_for(camera.outages.filter(state="offline").exists)
                 sent = _publish(clip, url)
+                print(f"Run {run + 1}: {camera.events.count()} events. {_coverage(camera, sent)}")
                 services.change_camera(camera, enabled=False)
-                print(f"Run {run + 1}: {camera.events.count()} events")
                 for finding in Finding.objects.filter(event__camera=camera).select_related("event").order_by("id"):
                     if not finding.footage or finding.footage_start_s is None:
                         continue
@@ -141,6 +143,17 @@ def _publish(clip: Path, url: str) -> Sent:
     return sent
 
 
+def _coverage(camera: Any, sent: Sent) -> str:
+    """A watcher that joins late or skips frames may miss a faint incident, and this shows that it did either."""
+    from cameras.models import Health
+
+    joined_at = camera.outages.filter(state="offline").earliest("id").ended_at
+    if joined_at is None:
+        return "The watcher never saw the stream."
+    rate_hz = Health.objects.get(pk=camera.pk).rate_hz
+    return f"Watched from {joined_at.timestamp() - sent[0][1]:.1f} s on, lately at {rate_hz:g} frames a second."
+
+
 def _position_s(footage: Path, sent: Sent) -> float:
     with av.open(str(footage)) as container:
         ending = bytes(next(container.demux()))[-32:]
@@ -149,6 +162,29 @@ def _position_s(footage: Path, sent: Sent) -> float:
 
 def _sent_at(sent: Sent, time_s: float) -> float:
     return min(sent, key=lambda packet: abs(packet[0] - time_s))[1]
+
+
+def faults(outage_s: float) -> None:
+    """The tests' scenarios, one after the other. Exits with 1 if any recovery misses the target."""
+    from vibes_site.paths import data_dir, models_dir
+
+    scenarios = import_module("tests.support.faults")
+    models_dir().mkdir(parents=True, exist_ok=True)
+    os.environ["VIBES_DATA_DIR"] = str(data_dir())
+    for name in ("DATABASE_URL", "REDIS_URL", "VIBES_S3_BUCKET"):
+        os.environ.pop(name, None)
+    recoveries_s: dict[str, float] = {}
+    for scenario in (scenarios.embedded, partial(scenarios.cluster, outage_s=outage_s)):
+        # The processes' logs go to standard error.
+        with redirect_stdout(sys.stderr), ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            clip, url = scenarios.write_stop(folder / "stop.mp4"), stack.enter_context(streams.mediamtx(folder)).url
+            camera = stack.enter_context(streams.publisher(clip, f"{url}/road", "-stream_loop", "-1"))
+            recoveries_s |= scenario(stack, camera, folder, {})
+    print("Seconds from the fault's end until the road is seen again, or for Redis and the VLM, until work goes on:")
+    for fault, took_s in recoveries_s.items():
+        print(f"  {fault:32}{took_s:6.1f}")
+    sys.exit(max(recoveries_s.values()) > RECOVERY_TARGET_S)
 
 
 def load(clip: Path, cameras: int, minutes: float) -> None:
@@ -233,6 +269,9 @@ def main() -> None:
     one.add_argument("clip", type=Path, help="H.264, with an incident")
     one.add_argument("--runs", type=int, default=20)
     one.set_defaults(run=latency)
+    broken = commands.add_parser("faults", help="the time to recover from each fault, embedded and in a cluster")
+    broken.add_argument("--outage", dest="outage_s", type=float, default=60, help="seconds (default: %(default)s)")
+    broken.set_defaults(run=faults)
     many = commands.add_parser("load", help="frame rates, console response and memory with many cameras")
     many.add_argument("clip", type=Path)
     many.add_argument("--cameras", type=int, default=8)
