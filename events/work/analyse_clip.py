@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from datetime import timedelta
 from pathlib import Path
 
+from django.db.models import F
 from django.db.models.functions import Now
 
 from cameras import trails
@@ -20,6 +21,7 @@ from inference.records import Event, Progress, Report, Summary, Trail
 from inference.scene import Scene
 from inference.settings import Settings
 from inference.video import Video
+from inference.video.problems import ended_early
 from jobs.errors import PermanentError
 from jobs.leases import Lease
 
@@ -89,6 +91,8 @@ class Recorder:
                 self._write(analysed_s=report.position_s, duration_s=report.duration_s)
             case Summary():
                 self._write(
+                    # Some formats only let the length be guessed, and a jump of their clock puts that out by hours.
+                    duration_s=F("duration_s") if ended_early(report.problems) else report.analysed_s,
                     state=Clip.State.ANALYSED,
                     analysed_s=report.analysed_s,
                     width_px=report.width_px,

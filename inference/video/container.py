@@ -11,15 +11,19 @@ from av.video.stream import VideoStream
 from inference.errors import InputError
 
 MAX_PIXELS = 8192 * 4352
+OVER_THE_LIMIT = "over the limit of 8192x4352 pixels in area"
 MIN_SIDE_PX = 32
 # Self-contained formats only: a playlist or a concat script would read other files and URLs.
-_VIDEO_FORMATS = "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,dhav,ivf,gif,yuv4mpegpipe,h264,hevc,m4v,mpegvideo,mjpeg"
+_VIDEO_FORMATS = (
+    "mov,matroska,avi,mpegts,mpeg,flv,asf,ogg,mxf,dhav,ivf,gif,yuv4mpegpipe,h264,hevc,m4v,mpegvideo,mjpeg,jpeg_pipe"
+)
 # Let in so that they can be refused for the right reason.
 _SOUND_FORMATS = "wav,mp3,aac,flac"
+_STILL_CODECS = ("mjpeg", "png", "bmp")
 
 
 def open_container(path: Path, name: str) -> tuple[InputContainer, VideoStream]:
-    """The file and its largest video stream. The caller closes the container."""
+    """The file and its main video stream. The caller closes the container."""
     head = _head(path, name)
     try:
         container = av.open(
@@ -39,7 +43,7 @@ def open_container(path: Path, name: str) -> tuple[InputContainer, VideoStream]:
 
 def check_size(width_px: int, height_px: int, name: str) -> None:
     if width_px * height_px > MAX_PIXELS:
-        raise InputError(f"{name}: the picture is {width_px}x{height_px}, over the limit of 8192x4352 pixels in area.")
+        raise InputError(f"{name}: the picture is {width_px}x{height_px}, {OVER_THE_LIMIT}.")
     if min(width_px, height_px) < MIN_SIDE_PX:
         raise InputError(f"{name}: the picture is {width_px}x{height_px}, under {MIN_SIDE_PX} pixels a side.")
 
@@ -75,8 +79,13 @@ def video_stream(container: InputContainer, name: str) -> VideoStream:
     decodable = [stream for stream in streams if stream.codec_context is not None]
     if not decodable:
         raise InputError(f"{name}: the video's codec is unknown, or its header is cut short. Export it as H.264.")
-    stream = max(decodable, key=lambda stream: stream.width * stream.height)
+    stream = max(decodable, key=_rank)
     if stream.width and stream.height:
         check_size(stream.width, stream.height, name)
     stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
     return stream
+
+
+def _rank(stream: VideoStream) -> tuple[bool, bool, int]:
+    """A cover picture is not always marked as one, and may be larger than the video."""
+    return stream.frames != 1, stream.codec_context.name not in _STILL_CODECS, stream.width * stream.height

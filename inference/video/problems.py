@@ -1,9 +1,11 @@
 """The parts of a file that could not be seen, as a few sentences however many there are."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 _MERGE_S = 2.0
 _LISTED = 4
+_ENDED_EARLY = "The file is "
 
 
 @dataclass(slots=True)
@@ -39,12 +41,29 @@ class Problems:
     gaps: Spans = field(default_factory=Spans)
     splices: Spans = field(default_factory=Spans)
     ending: str | None = None
+    lost_start_s: float = 0.0
+    assumed_fps: float = 0.0
+    counts_pictures: bool = False  # With no timestamps, a lost picture takes its time with it.
+
+    def end_early(self, why: str) -> None:
+        self.ending = _ENDED_EARLY + why
 
     def sentences(self) -> list[str]:
+        shifted = ", and later times may be too early" if self.counts_pictures else ""
         found = (
-            self.damaged and f"The video is damaged {self.damaged}: pictures there are lost or incomplete.",
+            self.assumed_fps
+            and f"The video states no frame rate, so {self.assumed_fps:g} a second was assumed and times may be wrong. "
+            "Give it one with: ffmpeg -r RATE -i FILE -crf 16 timed.mp4",
+            self.lost_start_s
+            and f"The video's first {self.lost_start_s:.1f} s could not be decoded. Times count from after them.",
+            self.damaged and f"The video is damaged {self.damaged}: pictures there are lost or incomplete{shifted}.",
             self.gaps and f"The video has no pictures {self.gaps}.",
             self.splices and f"The video's timestamps jump {self.splices}: footage may be missing there.",
             self.ending,
         )
         return [sentence for sentence in found if isinstance(sentence, str)]
+
+
+def ended_early(sentences: Iterable[str]) -> bool:
+    """Whether an analysis's problems say that its file was not read to the end."""
+    return any(sentence.startswith(_ENDED_EARLY) for sentence in sentences)

@@ -1,45 +1,37 @@
-"""Reading a video from start to end, or at chosen times."""
+"""Reading a video from start to end, or at chosen times. FFmpeg runs in another process, where it can fail alone."""
 
-from collections import deque
+import os
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import ExitStack, closing
-from itertools import islice
+from contextlib import ExitStack, closing, contextmanager
 from math import inf
 from pathlib import Path
 from typing import Self
 
 from inference.errors import InputError
+from inference.isolation import ProcessLostError, isolated
+from inference.video import passes
 from inference.video.ahead import run_ahead
-from inference.video.clock import Sampler
-from inference.video.container import check_size
-from inference.video.decoding import Decoding
-from inference.video.frame import Frame, FrameMaker, Geometry
+from inference.video.frame import Frame
 
 _AHEAD_PIXELS = 32_000_000  # About 50 MB of frames.
 _AHEAD_FRAMES = 32
-_SEEK_BEYOND_S = 10.0  # A nearer frame is reached sooner by decoding on.
 
 
 class Video:
     """A video file. Raises `InputError`, calling the file `name`, unless it has at least two pictures.
 
+    So does any method, if the decoder crashes or hangs.
     `problems` holds a sentence for each kind of part that could not be read, once `frames` has ended.
     """
 
     def __init__(self, path: Path, name: str | None = None) -> None:
-        self._path, self._name = Path(path), name or Path(path).name
+        self._name = name or Path(path).name
         self._passes = ExitStack()
-        with closing(Decoding(self._path, self._name)) as decoding:
-            first = list(islice(decoding.pictures(), 2))
-        if len(first) == 1 and not decoding.problems.sentences():
-            raise InputError(f"{self._name}: this is a still image, not a video.")
-        if len(first) < 2:
-            raise InputError(f"{self._name}: the file is cut short or damaged: no moving picture could be decoded.")
-        self._origin_s = decoding.origin_s
-        self._geometry = Geometry.of(first[0].image, decoding.pixel_aspect)
-        self.width_px, self.height_px = self._geometry.width_px, self._geometry.height_px
-        check_size(self.width_px, self.height_px, self._name)
-        self.duration_s = decoding.duration_s
+        with self._decoder_may_fail():
+            # The other process has its own working folder and standard input.
+            (self._source,) = isolated(passes.probe, Path(os.path.realpath(path)), self._name)
+        self.width_px, self.height_px = self._source.geometry.width_px, self._source.geometry.height_px
+        self.duration_s = self._source.duration_s
         self.problems: list[str] = []
 
     def __enter__(self) -> Self:
@@ -49,65 +41,38 @@ class Video:
         self._passes.close()
 
     def frames(self, rate_hz: float = 10.0) -> Iterator[Frame]:
-        """Evenly chosen frames at about `rate_hz`, decoded ahead in a thread until the `with` block ends."""
+        """Evenly chosen frames at about `rate_hz`, fetched ahead by a thread until the `with` block ends."""
         depth = min(_AHEAD_FRAMES, _AHEAD_PIXELS // (self.width_px * self.height_px))
-        frames = run_ahead(self._sampled(rate_hz), depth)
+        frames = run_ahead(self.frames_between(0.0, inf, rate_hz), depth)
         self._passes.callback(frames.close)
         return frames
 
-    def frames_between(self, first_s: float, last_s: float, rate_hz: float) -> Iterator[Frame]:
+    def frames_between(self, first_s: float, last_s: float, rate_hz: float) -> Generator[Frame, None, None]:
         """Evenly chosen frames of one stretch, on the clock of `frames`."""
-        return self._sampled(rate_hz, first_s, last_s)
+        items = isolated(passes.sampled, self._source, rate_hz, first_s, last_s)
+        with self._decoder_may_fail(), closing(items):
+            for item in items:
+                if isinstance(item, passes.Planes):
+                    frame = item.frame()
+                    frame.pyramid.prepare()
+                    yield frame
+                else:
+                    self.problems[:] = item
 
     def frames_at(self, times_s: Iterable[float]) -> list[Frame]:
         """The nearest frame to each time, in the order asked, on the clock of `frames`."""
         times_s = list(times_s)
-        wanted_s = deque(sorted(set(times_s)))
-        found: dict[float, Frame] = {}
-        while wanted_s:
-            found.update(self._nearest(wanted_s))
-        return [found[time_s] for time_s in times_s]
+        rising_s = sorted(set(times_s))
+        with self._decoder_may_fail():
+            found = dict(zip(rising_s, isolated(passes.nearest, self._source, rising_s), strict=True))
+        return [found[time_s].frame() for time_s in times_s]
 
-    def _open(self) -> "closing[Decoding]":
-        decoding = Decoding(self._path, self._name, self._origin_s)
-        decoding.use_threads()
-        return closing(decoding)
-
-    def _sampled(self, rate_hz: float, first_s: float = 0.0, last_s: float = inf) -> Generator[Frame, None, None]:
-        sampler, maker = Sampler(rate_hz), FrameMaker(self._geometry)
-        with self._open() as decoding:
-            for picture in decoding.pictures(first_s):
-                if picture.time_s > last_s:
-                    return
-                if picture.time_s >= first_s and sampler.takes(
-                    picture.time_s, decoding.cadence.step_s, picture.after_jump
-                ):
-                    frame = maker.make(*picture)
-                    frame.pyramid.prepare()
-                    yield frame
-        self.problems[:] = decoding.problems.sentences()
-
-    def _nearest(self, wanted_s: deque[float], rewind_s: float = 0.0) -> dict[float, Frame]:
-        """Takes times off the front of `wanted_s` for as long as one seek serves them."""
-        maker, found, before = FrameMaker(self._geometry), {}, None
-        from_s = wanted_s[0] - rewind_s
-        with self._open() as decoding:
-            for picture in decoding.pictures(from_s):
-                while wanted_s and wanted_s[0] <= picture.time_s:
-                    time_s = wanted_s.popleft()
-                    nearest = min(before or picture, picture, key=lambda near: abs(near.time_s - time_s))
-                    found[time_s] = maker.make(*nearest)
-                if not wanted_s or (found and wanted_s[0] > picture.time_s + _SEEK_BEYOND_S):
-                    return found
-                before = picture
-        if before is None:
-            if from_s <= 0:
-                raise InputError(f"{self._name}: the file changed while it was being read.")
-            # The index pointed into a part that is cut off or damaged.
-            return self._nearest(wanted_s, 2 * rewind_s + _SEEK_BEYOND_S)
-        found.update(dict.fromkeys(wanted_s, maker.make(*before)))
-        wanted_s.clear()
-        return found
+    @contextmanager
+    def _decoder_may_fail(self) -> Iterator[None]:
+        try:
+            yield
+        except ProcessLostError as error:
+            raise InputError(f"{self._name}: the decoder {error}. Try again, or export the video anew.") from error
 
 
 def frames_at(path: Path, times_s: Iterable[float]) -> list[Frame]:

@@ -1,9 +1,13 @@
 """Small videos in which every picture shows its own number."""
 
+import shlex
+import subprocess
 from fractions import Fraction
 
 import av
 import numpy as np
+
+from tests.support.processes import program
 
 SIZE_PX = (160, 96)
 _BITS = 10
@@ -49,4 +53,11 @@ def write_video(
             frame.pts, frame.time_base = stamp, tick
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
+    return path
+
+
+def remake(source, path, options):
+    """With the ffmpeg command, for what PyAV cannot write."""
+    command = [program("ffmpeg"), "-nostdin", "-v", "error", "-i", source, *shlex.split(options), path]
+    subprocess.run(command, check=True)
     return path

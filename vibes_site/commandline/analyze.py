@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
+from inference import isolation
 from vibes_site.commandline.options import ENVIRONMENT_HELP, add_analysis_options, analysis_settings
 from vibes_site.commandline.shell import make_folder, run_command
 
@@ -23,6 +24,9 @@ def main(argv: list[str]) -> int:
 
 
 def _analyze(options: Namespace, output: TextIO) -> int:
+    if options.fps is None:
+        # So these are videos, and their decoder can start while the imports below go on.
+        isolation.prepare("inference.video.passes")
     from inference.evaluation.results import InputResult
     from vibes_site.commandline.display import Display, plain_console
     from vibes_site.commandline.lines import write_lines

@@ -18,6 +18,8 @@ from inference.evaluation.results import InputResult
 from inference.records import Category, Event, Phase, Progress, Report, Summary
 from inference.scene import Scene
 from inference.settings import Settings
+from inference.video import Video
+from inference.video.problems import ended_early
 from vibes_site.commandline.display import Display
 from vibes_site.commandline.explainer import Explainer
 from vibes_site.commandline.shell import CommandError
@@ -28,8 +30,6 @@ if TYPE_CHECKING:
     from inference.reasoning import Reasoner
 
 logger = logging.getLogger(__name__)
-
-CUT_SHORT_S = 1.0  # A faulty file that ends this long before its stated end does not count as read.
 
 
 def is_video(path: Path) -> bool:
@@ -92,7 +92,6 @@ class Runner:
     def _detector_for(self, path: Path) -> "Detector":
         if self._detector is None:
             from inference.detectors import load_detector
-            from inference.video import Video
 
             # A mistyped name should not have to wait for a model to load.
             with Video(path, path.name or str(path)):
@@ -115,7 +114,6 @@ class Runner:
     ) -> None:
         began = time.perf_counter()
         events: dict[tuple[int, Category], Event] = {}
-        stated_s = 0.0
         with closing(Explainer(video, folder, reasoner, began)) as explainer:
             try:
                 for report in reports:
@@ -124,12 +122,12 @@ class Runner:
                         if report.phase is Phase.FRAMED:
                             explainer.begin(report)
                     elif isinstance(report, Progress):
-                        result.analysed_s, stated_s = report.position_s, report.duration_s or 0.0
+                        result.analysed_s = report.position_s
                         result.pace.append((report.position_s, time.perf_counter() - began))
                         self._display.advance(report)
                     elif isinstance(report, Summary):
                         result.analysed_s, result.detector = report.analysed_s, report.detector
-                        result.read = not report.problems or report.analysed_s > stated_s - CUT_SHORT_S
+                        result.read = not ended_early(report.problems)
                         result.problems += report.problems
             except InputError as error:
                 result.problems.append(str(error))

@@ -1,11 +1,16 @@
 """What is refused, and in which words."""
 
+import json
 import os
 import socket
+import subprocess
+import sys
 import wave
 from contextlib import suppress
+from fractions import Fraction
 
 import cv2
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -70,6 +75,53 @@ def test_a_picture_outside_the_limits_is_refused(tmp_path):
     huge.write_bytes(b"YUV4MPEG2 W9000 H9000 F10:1 Ip A1:1 C420\nFRAME\n" + bytes(100))
     assert "9000x9000, over the limit" in refusal(huge)
     container.check_size(8192, 4352, "largest.mp4")
+
+
+def test_a_recording_of_over_three_days_is_refused_and_one_of_twelve_hours_is_not(tmp_path):
+    assert "73.0 hours, over the limit of 72" in refusal(write_video(tmp_path / "a.mkv", times_s=[0, 1, 73 * 3600]))
+    assert Video(write_video(tmp_path / "b.mkv", times_s=[0, 1, 12 * 3600])).duration_s > 12 * 3600 - 1
+
+
+def test_one_that_states_no_length_is_read_for_three_days(tmp_path):
+    path = write_video(tmp_path / "a.mkv", times_s=[0, 1, 73 * 3600], muxer_options={"live": "1"})
+    with Video(path) as video:
+        assert len(list(video.frames())) == 2
+    assert video.problems[-1] == "The file is too long: nothing after 72 hours was read. Split it."
+
+
+def test_pictures_that_claim_gigabytes_are_refused_under_a_cap_on_memory_and_time(tmp_path):
+    """Each decoder's own header lies, so that the container's does not give it away."""
+    side = (16000).to_bytes(2)
+    avi = write_video(tmp_path / "a.avi", 3, codec="mjpeg", pixels="yuvj444p").read_bytes()
+    claim = b"\x08\x00\x60\x00\xa0\x03"
+    (tmp_path / "a.avi").write_bytes(avi.replace(claim, b"\x08" + 2 * side + b"\x03"))
+    gif = write_video(tmp_path / "b.gif", 3, codec="gif", pixels="rgb8").read_bytes()
+    (tmp_path / "b.gif").write_bytes(gif[:6] + 2 * side[::-1] + gif[10:])
+    (tmp_path / "c.y4m").write_bytes(b"YUV4MPEG2 W16000 H16000 F10:1 Ip A1:1 C444p16\nFRAME\n" + bytes(100))
+    write_video(
+        tmp_path / "d.mkv",
+        3,
+        prepare=lambda stream: setattr(stream.codec_context, "sample_aspect_ratio", Fraction(90)),
+        size_px=(1280, 720),
+        draw=lambda number, size_px: np.zeros((720, 1280, 3), np.uint8),
+    )
+    code = """if True:
+        import json, resource, sys
+        from inference.errors import InputError
+        from inference.video import Video
+        resource.setrlimit(resource.RLIMIT_DATA, (500 * 10**6,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+        for path in sys.argv[1:]:
+            try:
+                Video(path)
+            except InputError as error:
+                print(json.dumps(str(error)))
+    """
+    paths = sorted(tmp_path.iterdir())
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    done = subprocess.run([sys.executable, "-c", code, *paths], capture_output=True, check=True, env=environment)
+    refusals = [json.loads(line) for line in done.stdout.splitlines()]
+    assert ["over the limit of 8192x4352" in words for words in refusals] == [True] * len(paths), refusals
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "m3u8", "ffconcat"])

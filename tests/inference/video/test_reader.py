@@ -1,3 +1,6 @@
+import re
+import signal
+import subprocess
 import threading
 
 import numpy as np
@@ -5,8 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from inference import isolation
+from inference.errors import InputError
 from inference.video import Video, frames_at
-from tests.support.videos import SIZE_PX, number_of, numbered, write_video
+from inference.video.problems import ended_early
+from tests.support.troubles import signal_decoder_of
+from tests.support.videos import SIZE_PX, number_of, numbered, remake, write_video
 
 CONTAINERS = [
     ("mp4", "libx264", "yuv420p"),
@@ -22,6 +29,8 @@ CONTAINERS = [
     ("mpg", "mpeg2video", "yuv420p"),
     ("flv", "libx264", "yuv420p"),
     ("wmv", "wmv2", "yuv420p"),
+    ("asf", "libx264", "yuv420p"),
+    ("vob", "libx264", "yuv420p"),
     ("h264", "libx264", "yuv420p"),
     ("hevc", "libx265", "yuv420p"),
 ]
@@ -48,7 +57,56 @@ def test_every_container_gives_the_same_pictures_at_the_same_times(tmp_path, suf
     assert [number_of(frames_at(path, [number / 10])[0]) for number in range(17, 23)] == list(range(17, 23))
 
 
-@pytest.mark.parametrize("name", ["caméra 1: nord.mp4", "100%d.mp4", "-i.mp4", "clip", "clip.txt"])
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    return write_video(tmp_path_factory.mktemp("video") / "clean.mp4", 20)
+
+
+COVER = "-f lavfi -i color=s=640x640:d=1:r=1 -map 1 -map 0 -c:v:0 mjpeg"
+DELIVERIES = {
+    "av1.mkv": "-c:v libaom-av1 -usage realtime -cpu-used 8",
+    "recorder.mp4": "-c:v libx265 -x265-params log-level=none -crf 10 -f vob",
+    "interlaced.ts": "-vf fps=20,interlace -flags +ildct+ilme",
+    "odd-size.mkv": "-vf format=yuv444p,scale=161:97",
+    "sound-first.mkv": "-f lavfi -i anullsrc=r=8000:cl=mono:d=3 -map 1 -map 0 -c:a pcm_alaw",
+    "cover-art.mp4": f"{COVER} -disposition:v:0 attached_pic",
+    "unmarked-cover.mkv": COVER,
+    "unmarked-cover.mov": f"{COVER} -c:v:1 mjpeg",
+    "clock-wraps.ts": "-output_ts_offset 95441.5",
+}
+
+
+@pytest.mark.parametrize("name", DELIVERIES)
+def test_what_recorders_deliver_gives_the_same_pictures_at_the_same_times(clean, tmp_path, name):
+    frames, problems = read(remake(clean, tmp_path / name, DELIVERIES[name]))
+    assert (list(map(number_of, frames)), problems) == (list(range(20)), [])
+    assert times_of(frames) == pytest.approx(np.arange(20) / 10, abs=0.002)
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "flv", "asf", "ts"])
+def test_a_clock_that_starts_late_does_not_lengthen_the_video(clean, tmp_path, suffix):
+    with Video(remake(clean, tmp_path / f"late.{suffix}", "-bf 0 -output_ts_offset 50000")) as video:
+        assert (len(list(video.frames())), video.problems) == (20, [])
+        assert video.duration_s == pytest.approx(2, abs=0.25)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [("dump.hevc", "-x265-params log-level=none:vui-timing-info=0"), ("dump.mjpeg", "")]
+)
+def test_a_dump_that_states_no_rate_says_what_was_assumed_and_its_advice_works(clean, tmp_path, name, options):
+    frames, (problem,) = read(dump := remake(clean, tmp_path / name, options), rate_hz=25)
+    assert times_of(frames) == pytest.approx(np.arange(20) / 25)
+    assert problem.startswith("The video states no frame rate, so 25 a second was assumed")
+    advice = problem.partition("with: ")[2].replace("RATE", "10").replace("FILE", str(dump))
+    subprocess.run(advice.split(), cwd=tmp_path, check=True, capture_output=True, stdin=subprocess.DEVNULL)
+    frames, problems = read(tmp_path / "timed.mp4")
+    assert (list(map(number_of, frames)), problems) == (list(range(20)), [])
+    assert times_of(frames) == pytest.approx(np.arange(20) / 10, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    "name", ["caméra 1: nord.mp4", "100%d.mp4", "-i.mp4", "川 高速.MP4", "clip.avi", "clip", "clip.txt"]
+)
 def test_the_name_of_a_file_does_not_matter(tmp_path, name):
     frames, _ = read(write_video(tmp_path / "a.mp4", 5).rename(tmp_path / name))
     assert len(frames) == 5
@@ -108,6 +166,7 @@ def test_a_file_cut_short_is_read_as_far_as_it_goes_and_says_so(tmp_path, suffix
     frames, problems = read(path)
     assert 35 < len(frames) < 60
     assert problems[-1].startswith("The file is cut short: it should last 10.")
+    assert ended_early(problems)
     assert frames_at(path, [9])[0].time_s == frames[-1].time_s
 
 
@@ -119,6 +178,30 @@ def test_damage_in_the_middle_is_reported_and_reading_goes_on(tmp_path):
     frames, problems = read(path)
     assert (number_of(frames[-1]), frames[-1].time_s) == (99, pytest.approx(9.9))
     assert problems[0].startswith("The video is damaged")
+
+
+def quick(stream):
+    stream.options |= {"preset": "ultrafast"}
+
+
+@pytest.mark.parametrize("suffix", ["ts", "vob", "mkv", "flv", "h264"])
+def test_reading_goes_on_after_a_large_hole(tmp_path, suffix):
+    path = write_video(tmp_path / f"clip.{suffix}", 100, size_px=(320, 192), prepare=quick)
+    data = path.read_bytes()
+    start, end = len(data) * 3 // 10, len(data) * 7 // 10
+    assert end - start > 2 * 65_536
+    path.write_bytes(data[:start] + bytes(end - start) + data[end:])
+    frames, problems = read(path)
+    assert (number_of(frames[-1]), bool(problems), ended_early(problems)) == (99, True, False)
+    assert frames[-1].time_s == pytest.approx(9.9) or "later times may be too early" in problems[0]
+
+
+def test_a_start_that_cannot_be_decoded_is_reported(tmp_path):
+    path = remake(write_video(tmp_path / "a.mp4", 80), tmp_path / "clip.ts", "-c:v libx264 -g 50 -sc_threshold 0")
+    path.write_bytes(path.read_bytes()[path.stat().st_size // 188 // 8 * 188 :])
+    frames, problems = read(path)
+    assert (len(frames), number_of(frames[0]), frames[0].time_s) == (30, 50, 0)
+    assert re.match(r"The video's first [34]\.\d s could not be decoded", problems[0])
 
 
 @pytest.fixture(scope="module")
@@ -137,3 +220,15 @@ def test_leaving_early_ends_the_decoding_thread(long_clip):
         frames = video.frames()
         assert (number_of(next(frames)), video.duration_s) == (0, 40)
     assert set(threading.enumerate()) <= before
+
+
+@pytest.mark.parametrize(("number", "words"), [(signal.SIGKILL, "crashed"), (signal.SIGSTOP, "hung")])
+def test_a_decoder_that_crashes_or_hangs_fails_only_that_pass(long_clip, monkeypatch, number, words):
+    with Video(long_clip) as video, monkeypatch.context() as impatient:
+        frames = video.frames_between(0, 40, 10)
+        next(frames)
+        signal_decoder_of(long_clip, number)
+        impatient.setattr(isolation, "STALL_LIMIT_S", 1 if words == "hung" else 60)
+        with pytest.raises(InputError, match=f"^long.mp4: the decoder {words}"):
+            list(frames)
+    assert len(read(long_clip)[0]) == 400
