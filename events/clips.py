@@ -10,6 +10,7 @@ from django.db.models.functions import Now
 
 from accounts.models import User
 from cameras.models import Camera, Clip
+from events import scratch
 from events.kinds import ANALYSE_CLIP, RENDER_CLIP, WATCH_DEMO
 from events.services import abandon_evidence, delete_file_on_commit, remove_events
 from events.storage import StorageError, check_room
@@ -23,6 +24,7 @@ def add_clip(
     file: "File[Any]", user: User | None, camera: Camera | None = None, recorded_at: datetime | None = None
 ) -> Clip:
     clip = Clip(name=file.name or "", size_bytes=file.size, uploaded_by=user, camera=camera, recorded_at=recorded_at)
+    scratch.sweep()
     try:
         check_room(file.size)
     except StorageError as error:

@@ -1,11 +1,11 @@
 """Media in and out of Django's storage, which is a folder or an S3 bucket."""
 
+import hashlib
 import logging
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path, PurePath
-from tempfile import TemporaryDirectory
 
 from boto3.exceptions import Boto3Error
 from botocore.exceptions import BotoCoreError, ClientError
@@ -14,7 +14,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db.models.fields.files import FieldFile
 
-from events import services
+from events import scratch, services
 from events.models import Finding
 from jobs.errors import TransientError
 from jobs.leases import Lease
@@ -48,6 +48,11 @@ def check_room(size_bytes: int) -> None:
     """The database may share the disk, so media never takes its last part: a full disk costs evidence, not alerts."""
     if (free := free_bytes()) is not None and free - size_bytes < settings.DISK_RESERVE_BYTES:
         raise StorageError("The disk is too full for this file. Free some space, or shorten the retention.")
+
+
+def can_receive(size_bytes: int) -> bool:
+    """Django writes a body to this machine twice, whatever the storage: as it arrives, and as it is parsed."""
+    return shutil.disk_usage(settings.FILE_UPLOAD_TEMP_DIR).free - 2 * size_bytes >= settings.DISK_RESERVE_BYTES
 
 
 @contextmanager
@@ -86,12 +91,27 @@ def attaching(
 
 @contextmanager
 def local_path(file: FieldFile, *, private: bool = False) -> Iterator[Path]:
-    """FFmpeg needs a file on this machine. A `private` one is always a copy, so its original may be replaced."""
+    """FFmpeg needs a file on this machine. A `private` one is always a copy, so its original may be replaced.
+
+    Any other is fetched from a bucket once for all the jobs that need it at about the same time.
+    """
     if not (settings.S3_BUCKET or private):
         yield Path(file.path)
         return
-    with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR, prefix="copy-") as folder:
-        path = Path(folder, PurePath(file.name or "").name)
-        with failing_as("The video could not be fetched from the storage"), file.open("rb"), path.open("wb") as copy:
-            shutil.copyfileobj(file, copy)
+    name = file.name or ""
+    with scratch.folder() if private else scratch.shared_folder(hashlib.sha256(name.encode()).hexdigest()) as folder:
+        path, part = folder / PurePath(name).name, folder / ".part"
+        with failing_as("The video could not be fetched from the storage"), scratch.locked(folder / ".fetching"):
+            if not path.exists():
+                _fetch(file, part)
+                part.rename(path)
         yield path
+
+
+def _fetch(file: FieldFile, path: Path) -> None:
+    with file.open("rb"), path.open("wb") as copy:
+        if settings.S3_BUCKET:
+            # Reading it would first spool all of it to the system's temporary folder, which is often small.
+            file.file.obj.download_fileobj(copy)
+        else:
+            shutil.copyfileobj(file, copy)

@@ -1,11 +1,6 @@
 """Cut a finding's H.264 clip, from before the incident to after it."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
-from django.conf import settings
-
-from events import storage
+from events import scratch, storage
 from events.models import Finding
 from events.work import cut_evidence
 from events.work.material import material_of
@@ -25,11 +20,11 @@ def run(lease: Lease) -> None:
     with (
         lease.waiting(cut_evidence.CUT_LIMIT),
         material_of(finding) as (path, record, origin_s),
-        TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR, prefix="copy-") as folder,
+        scratch.folder() as folder,
     ):
         first_s, last_s = event_window(record)
         frames = Video(path).frames_between(first_s - BEFORE_S, last_s + AFTER_S, RATE_HZ)
-        start_s = write_mp4(Path(folder, "clip.mp4"), frames, RATE_HZ, WIDEST_PX)
-        content = Path(folder, "clip.mp4").read_bytes()
+        start_s = write_mp4(folder / "clip.mp4", frames, RATE_HZ, WIDEST_PX)
+        content = (folder / "clip.mp4").read_bytes()
     with storage.attaching(finding, {"video": ("clip.mp4", content)}, lease) as row:
         row.video_start_s = origin_s + start_s

@@ -3,15 +3,12 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
 
 from cameras.models import Clip
-from events import storage
+from events import scratch, storage
 from events.work.analyse_clip import FETCH_LIMIT
 from inference.errors import InputError
 from inference.video import Frame, Video
@@ -30,8 +27,7 @@ def run(lease: Lease) -> None:
     with ExitStack() as stack:
         with lease.waiting(FETCH_LIMIT):
             source = stack.enter_context(storage.local_path(clip.file))
-        folder = stack.enter_context(TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR, prefix="copy-"))
-        path = Path(folder, "clip.mp4")
+        path = stack.enter_context(scratch.folder()) / "clip.mp4"
         try:
             with Video(source, clip.name) as video:
                 write_mp4(path, _renewing(lease, video.frames(RATE_HZ)), RATE_HZ, WIDEST_PX)
