@@ -13,7 +13,7 @@ from accounts import keys, models
 from accounts.api import errors
 from accounts.sessions import access_of, header
 from cameras import sheets
-from events import pieces
+from events import pieces, storage
 
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[dict[str, Any]]]
@@ -53,6 +53,8 @@ class BodyGuard:
         if b"transfer-encoding" in headers:
             return 411, "Send a Content-Length header."
         length_bytes = int(headers.get(b"content-length", 0))
+        # Only a multipart body is parsed a piece at a time. Any other would be read into memory.
+        multipart = headers.get(b"content-type", b"").lower().startswith(b"multipart/form-data")
         upload = _uploads().get(scope["path"]) if scope["method"] == "POST" else None
         if upload is None:
             return (413, "The request is too large.") if length_bytes > MAX_FORM_BYTES else None
@@ -64,6 +66,10 @@ class BodyGuard:
             return 403, reason
         if length_bytes > limit_bytes + MULTIPART_BYTES:
             return 413, f"The file is over the limit of {limit_bytes // 10**6} MB{setting}."
+        if length_bytes > MAX_FORM_BYTES and not multipart:
+            return 413, "The request is too large. Send a file as multipart/form-data."
+        if length_bytes > MAX_FORM_BYTES and not storage.can_receive(length_bytes):
+            return 413, "The server's disk is too full for this file. Free some space, or shorten the retention."
         return None
 
 

@@ -32,6 +32,22 @@ def test_an_upload_over_the_limit_is_refused_unread(site, signed_in):
     assert "over the limit of 50000 MB" in body
 
 
+@pytest.mark.parametrize(
+    ("kind", "reserve_bytes", "words"),
+    [
+        ("application/json", 0, "as multipart/form-data"),
+        ("multipart/form-data; boundary=x", 10**18, "disk is too full"),
+    ],
+)
+def test_an_upload_that_would_fill_the_memory_or_the_disk_is_refused_unread(
+    site, signed_in, settings, kind, reserve_bytes, words
+):
+    settings.DISK_RESERVE_BYTES = reserve_bytes
+    cookie = f"vibes_session={signed_in.cookies['vibes_session'].value}"
+    status, body = announce(site, "/api/v1/clips/", {"Content-Length": 10**7, "Content-Type": kind, "Cookie": cookie})
+    assert (status, words in body) == (413, True)
+
+
 def test_pages_may_load_nothing_from_elsewhere(signed_in):
     assert signed_in.get("/")["Content-Security-Policy"].startswith("default-src 'self';")
 
