@@ -7,6 +7,7 @@ from inference.records import Condition
 
 _SHORTEST_S = 3.0
 _WORTH_SAYING_S = 1.5
+_LONGEST_STEP_S = 0.4  # Beyond this, a vehicle is too far on to be matched with itself.
 _SENTENCES = {
     Condition.FROZEN: "The picture was frozen for {span}. That part could not be judged.",
     Condition.DARK: "The picture was black for {span}. That part could not be judged.",
@@ -20,7 +21,7 @@ class Coverage:
     def __init__(self) -> None:
         self._durations_s: dict[Condition, float] = defaultdict(float)
         self._first_s: dict[Condition, float] = {}
-        self._time_s = self._step_s = 0.0
+        self._time_s = self._step_s = self._sparse_s = 0.0
 
     @property
     def analysed_s(self) -> float:
@@ -30,6 +31,7 @@ class Coverage:
     def record(self, time_s: float, condition: Condition) -> None:
         self._time_s, self._step_s = time_s, min(time_s - self._time_s, 1.0)
         self._durations_s[condition] += self._step_s
+        self._sparse_s += self._step_s * (self._step_s > _LONGEST_STEP_S)
         self._first_s.setdefault(condition, time_s)
 
     def problems(self, vehicles: int | None) -> list[str]:
@@ -39,6 +41,8 @@ class Coverage:
             for condition, sentence in _SENTENCES.items()
             if self._durations_s[condition] > min(_WORTH_SAYING_S, self.analysed_s / 2)
         ]
+        if self._sparse_s > sum(self._durations_s.values()) / 2:
+            problems.append(f"With under {1 / _LONGEST_STEP_S:g} pictures a second, vehicles cannot be followed well.")
         if self.analysed_s < _SHORTEST_S:
             problems.append(f"At {self.analysed_s:.1f} s, this is too short to judge anything but an impact.")
         elif vehicles is not None and vehicles < 3 and not problems:
