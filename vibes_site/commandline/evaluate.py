@@ -58,12 +58,15 @@ def _evaluate(options: Namespace, output: TextIO) -> int:
         trial = Trial(clips, options, reasoner, display)
         evaluation = trial.evaluate(settings)
     sections = evaluation_sections(evaluation)
-    if options.json:
-        print(evaluation.to_json(), file=output)
-    else:
-        print_sections(sections, plain_console(output))
-    if options.out:
-        display.note(f"Report: {write_evaluation(evaluation, sections, trial, options.out)}")
+    try:
+        if options.json:
+            print(evaluation.to_json(), file=output)
+        else:
+            print_sections(sections, plain_console(output))
+    finally:
+        # Also when the reader of a pipe has gone: the analysis may have taken hours.
+        if options.out:
+            display.note(f"Report: {write_evaluation(evaluation, sections, trial, options.out)}")
     return 0 if evaluation.complete else 1
 
 

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -64,6 +66,15 @@ def test_a_clip_that_is_unreadable_or_shorter_than_its_labels_makes_the_figures_
 def test_a_bad_label_file_gets_one_sentence(here, capsys):
     assert main(["absent.csv"]) == 1
     assert capsys.readouterr().err == "vibes evaluate: absent.csv: cannot be opened: No such file or directory.\n"
+
+
+def test_the_report_is_kept_when_nobody_reads_the_output(here):
+    (here / "labels.csv").write_text("file,category,start_s,end_s\nquiet.txt,none,,")
+    options = ["--fps", "10", "--frame-size", "640x360", "--out", "results", "--no-sweep"]
+    command = [sys.executable, "-m", "vibes_site", "evaluate", "labels.csv", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert (here / "results" / "evaluation.html").exists()
 
 
 def test_without_a_vlm_two_ablations_run_and_the_third_says_why_not(evaluate):
