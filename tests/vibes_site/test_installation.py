@@ -156,9 +156,9 @@ def test_analyze_and_serve_work_and_contact_only_the_addresses_that_they_were_gi
 def test_an_opencv_that_lacks_libgl_gets_advice(newcomer, command):
     cause = "libGL.so.1: cannot open shared object file: No such file or directory"
     (newcomer.home / "cv2.py").write_text(f"raise ImportError({cause!r}, name='cv2')")
-    advice = newcomer.is_refused(*command, PYTHONPATH=newcomer.home)
-    assert cause in advice
-    assert 'install "opencv-python-headless' in advice
+    assert newcomer.runs(*command, PYTHONPATH=newcomer.home) == 1
+    assert f"OpenCV cannot be loaded ({cause})" in newcomer.output
+    assert 'install "opencv-python-headless' in newcomer.output
 
 
 @pytest.mark.parametrize("name", PACKAGES)
