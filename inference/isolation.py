@@ -5,8 +5,11 @@ This module imports little, so that a command can start one before its own slow 
 """
 
 import atexit
+import io
+import mmap
 import os
 import pickle
+import select
 import signal
 import subprocess
 import sys
@@ -20,12 +23,15 @@ from importlib import import_module
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, ParamSpec, TypeVar
 
+import numpy as np
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
 STALL_LIMIT_S = 30
 _MOST_IDLE = 2
 _PULSE_S = 0.25
+_SHARED_BYTES = 2**27  # For one item's arrays. Only the pages that are used take memory.
 
 
 class ProcessLostError(Exception):
@@ -59,14 +65,42 @@ def pulse() -> None:
         _caller.pulse()
 
 
-class _Process:
-    """Arrays pass through a file in memory, which is several times faster than the socket."""
+class _Packer(pickle.Pickler):
+    """Arrays go through shared memory, which is several times faster than the socket."""
 
+    def __init__(self, file: io.BytesIO, memory: mmap.mmap) -> None:
+        super().__init__(file)
+        self._memory, self._offset = memory, 0
+
+    def persistent_id(self, value: object) -> object:
+        if not isinstance(value, np.ndarray):
+            return None
+        offset, self._offset = self._offset, self._offset + value.nbytes
+        np.ndarray(value.shape, value.dtype, self._memory, offset)[...] = value
+        return value.shape, value.dtype.str, offset
+
+
+class _Unpacker(pickle.Unpickler):
+    def __init__(self, message: bytes, memory: mmap.mmap) -> None:
+        super().__init__(io.BytesIO(message))
+        self._memory = memory
+
+    def persistent_load(self, place: tuple[tuple[int, ...], str, int]) -> object:
+        shape, kind, offset = place
+        array = np.ndarray(shape, kind, self._memory, offset).copy()
+        array.flags.writeable = False
+        return array
+
+
+class _Process:
     def __init__(self, module: str) -> None:
         self._socket, far_end = Pipe()
-        self._memory = os.memfd_create("isolated")
-        with far_end:
-            shared = far_end.fileno(), self._memory
+        self._arrivals = select.poll()
+        self._arrivals.register(self._socket, select.POLLIN)
+        with far_end, os.fdopen(os.memfd_create("isolated"), "r+b") as memory:
+            memory.truncate(_SHARED_BYTES)
+            self._memory = mmap.mmap(memory.fileno(), 0)
+            shared = far_end.fileno(), memory.fileno()
             self.popen = subprocess.Popen(
                 [sys.executable, "-P", "-m", __name__, module, *map(str, shared)],
                 stdin=subprocess.PIPE,
@@ -80,12 +114,11 @@ class _Process:
         try:
             self._socket.send(call)
             # Second by second, so that a machine that was paused does not look like a hang.
-            while any(self._socket.poll(1) for _ in range(STALL_LIMIT_S)):
-                match self._socket.recv():
-                    case "item", pickled, spans:
-                        buffers = [os.pread(self._memory, size, offset) for offset, size in spans]
+            while any(self._arrivals.poll(1000) for _ in range(STALL_LIMIT_S)):
+                match _Unpacker(self._socket.recv_bytes(), self._memory).load():
+                    case "item", item:
                         self._socket.send_bytes(b"taken")
-                        yield pickle.loads(pickled, buffers=buffers)
+                        yield item
                     case "end", Exception() | None as error:
                         return error
         except (EOFError, ConnectionError):
@@ -99,14 +132,14 @@ class _Process:
         with suppress(subprocess.TimeoutExpired):
             self.popen.communicate(timeout=5)
         self._socket.close()
-        os.close(self._memory)
+        self._memory.close()
 
 
 class _Caller:
     """The other end of a `_Process`."""
 
     def __init__(self, socket: int, memory: int) -> None:
-        self._socket, self._memory = Connection(socket), memory
+        self._socket, self._memory = Connection(socket), mmap.mmap(memory, 0)
         self._pulse_s = 0.0
 
     def serve(self) -> None:
@@ -130,15 +163,11 @@ class _Caller:
         untaken = False
         try:
             for item in items:
-                buffers: list[pickle.PickleBuffer] = []
-                pickled = pickle.dumps(item, 5, buffer_callback=buffers.append)
                 if untaken:
                     self._socket.recv_bytes()
-                spans, offset = [], 0
-                for buffer in buffers:
-                    spans.append((offset, size := os.pwrite(self._memory, buffer.raw(), offset)))
-                    offset += size
-                self._socket.send(("item", pickled, spans))
+                    untaken = False
+                _Packer(message := io.BytesIO(), self._memory).dump(("item", item))
+                self._socket.send_bytes(message.getvalue())
                 untaken = True
         finally:
             if untaken:

@@ -7,8 +7,6 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from inference.detections import Floats, Image
 from inference.errors import InputError
 from inference.video.clock import Sampler
@@ -34,12 +32,12 @@ class Planes(NamedTuple):
 
     time_s: float
     after_jump: bool
-    yuv: tuple[Image, ...]
+    luma: Image
+    chroma: tuple[Image, Image]
     yuv_to_bgr: Floats
 
     def frame(self) -> Frame:
-        y, u, v = self.yuv
-        return Frame(self.time_s, self.after_jump, y, (u, v), self.yuv_to_bgr)
+        return Frame(*self)
 
 
 def probe(path: Path, name: str) -> Iterator[Source]:
@@ -105,6 +103,4 @@ def _open(source: Source) -> "closing[Decoding]":
 
 def _planes(maker: FrameMaker, picture: Picture) -> Planes:
     frame = maker.make(*picture)
-    # A plane with padded rows would be pickled, which is far slower than this copy.
-    yuv = tuple(np.ascontiguousarray(plane) for plane in (frame.luma, *frame.chroma))
-    return Planes(frame.time_s, frame.after_jump, yuv, frame.yuv_to_bgr)
+    return Planes(frame.time_s, frame.after_jump, frame.luma, frame.chroma, frame.yuv_to_bgr)

@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import TextIO
 
-from inference import isolation
 from vibes_site.commandline.options import ENVIRONMENT_HELP, add_analysis_options, analysis_settings
 from vibes_site.commandline.shell import make_folder, run_command
 
@@ -25,6 +24,8 @@ def main(argv: list[str]) -> int:
 
 def _analyze(options: Namespace, output: TextIO) -> int:
     if options.fps is None:
+        from inference import isolation
+
         # So these are videos, and their decoder can start while the imports below go on.
         isolation.prepare("inference.video.passes")
     from inference.evaluation.results import InputResult
