@@ -1,6 +1,7 @@
 """The Celery app: on Redis if there is one, otherwise on files in the data folder."""
 
 import warnings
+from importlib import import_module
 
 from celery import Celery, signals
 from celery.exceptions import SecurityWarning
@@ -41,7 +42,7 @@ else:
             "data_folder_in": str(settings.BROKER_DIR),
             "data_folder_out": str(settings.BROKER_DIR),
             "control_folder": str(settings.BROKER_DIR / "control"),
-            # An explanation waits for two messages. A look into the folder costs about 0.1 ms.
+            # An explanation waits for two messages. Looking this often takes about 1% of a core.
             "polling_interval": 0.02,
         },
         # No limit: on a polled broker, Celery frees a prefetch slot only every two seconds.
@@ -56,6 +57,13 @@ def beat_schedule() -> dict[str, dict[str, object]]:
         for name, chore in CHORES.items()
     }
     return {"reconcile": {"task": "jobs.reconcile", "schedule": RECONCILE_INTERVAL_S}, **chores}
+
+
+@signals.worker_ready.connect
+def warm_up(**kwargs: object) -> None:
+    """So that the first alert is explained as quickly as later ones."""
+    if Queue.SHORT in app.amqp.queues.consume_from:
+        import_module("events.work.explain").warm_up()
 
 
 @signals.setup_logging.connect

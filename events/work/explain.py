@@ -3,12 +3,14 @@
 from contextlib import suppress
 from datetime import timedelta
 from functools import cache
+from importlib import import_module
 
 from events import records, services
 from events.kinds import EXPLAIN
 from events.models import Finding
 from events.storage import failing_as
 from events.vlm import vlm_settings
+from inference import isolation
 from inference.reasoning import Reasoner, VlmSettings
 from inference.records import Verdict
 from jobs.errors import PermanentError, TransientError
@@ -49,6 +51,14 @@ def run(lease: Lease) -> None:
         raise TransientError(answer.problem)
     # The VLM answers, so those that found it down need wait no longer.
     hasten(EXPLAIN)
+
+
+def warm_up() -> None:
+    """Start what the first explanation would wait for: the decoder of its evidence, and the HTTP client."""
+    isolation.prepare("inference.video.passes")
+    if vlm := vlm_settings():
+        _reasoner(vlm)
+        import_module("httpcore")  # httpx leaves this until its first client.
 
 
 def give_up(finding_id: int, reason: str) -> None:
