@@ -6,9 +6,10 @@ from accounts import audit
 from accounts.access import SYSTEM
 from accounts.models import Role, User
 from vibes_site.management import running
+from vibes_site.management.base import PlainCommand
 
 
-class Command(createsuperuser.Command):
+class Command(PlainCommand, createsuperuser.Command):
     """Django's own would make a viewer, and so end the first-start link with nobody to administer."""
 
     help = "Create an administrator."

@@ -1,13 +1,12 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand
-
 from events.clips import add_demo, remove_demo
 from vibes_site.management import running
+from vibes_site.management.base import PlainCommand
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Add the synthetic demo camera, or remove it with its clip and events."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

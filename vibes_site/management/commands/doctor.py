@@ -1,13 +1,13 @@
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError
+from django.core.management import CommandError
 
 from vibes_site.doctor import CHECKS, Level
+from vibes_site.management.base import PlainCommand
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Check the database, broker, storage, detector, VLM, workers and cameras, and say what to do."
-    requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
         failed = []

@@ -1,16 +1,16 @@
 from typing import Any
 
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError
+from django.core.management import CommandError
 
 from inference.detectors import load_detector
 from inference.errors import DetectorUnavailableError
 from vibes_site.installation import unwritable_data
+from vibes_site.management.base import PlainCommand
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Fetch and export the detector, so that the first clip does not wait for it."
-    requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:

@@ -1,11 +1,10 @@
 from typing import Any
 
-from django.core.management import BaseCommand
-
 from vibes_site.management import running
+from vibes_site.management.base import PlainCommand
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Run the scheduler, which starts recovery and retention. Several may run at once."
 
     def handle(self, *args: Any, **options: Any) -> None:

@@ -6,18 +6,19 @@ from typing import Any
 
 import uvicorn
 from django.conf import settings
-from django.core.management import BaseCommand, CommandError
+from django.core.management import CommandError
 from django.db import connection
 
 from accounts import first_start
 from events.clips import add_demo
 from vibes_site.management import running
+from vibes_site.management.base import PlainCommand
 from vibes_site.supervisor import supervising
 
 EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Run the console, the API and their workers."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -1,12 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.core.management import BaseCommand
-
 from vibes_site.management import running
+from vibes_site.management.base import PlainCommand
 
 
-class Command(BaseCommand):
+class Command(PlainCommand):
     help = "Run workers alone, to add a machine to a cluster. Give it the same settings as `vibes serve`."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
