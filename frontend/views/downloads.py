@@ -28,6 +28,9 @@ class EventDownloads(ConsoleView):
 
     def report(self, request: Request, pk: int) -> HttpResponseBase:
         event = whole_event(self.access, pk)
+        if event.clip:
+            # The archive holds the whole upload.
+            self.access.require(self.read_role, Scope.CLIPS)
         context = report_context(self.access, event)
         page = render_to_string("frontend/report_file.html", context | {"packed": True})
         members: list[archives.Member] = [

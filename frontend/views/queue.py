@@ -30,7 +30,7 @@ def index(request: HttpRequest) -> HttpResponse:
         "cursor": cursor,
         "events": EventSerializer(events, many=True).data,  # type: ignore[arg-type]
         "most_cards": MOST_CARDS,
-        "has_cameras": access.limit(cameras.cameras(), "group").exclude(url="").exists(),
+        "has_cameras": access.limit(cameras.cameras(), "group").filter(enabled=True).exclude(url="").exists(),
         "busy_clips": selectors.clips(access).filter(state__in=Clip.IN_PROGRESS).order_by("id"),
         "unjudged_clips": selectors.clips(access).exclude(problems=[]),
     }

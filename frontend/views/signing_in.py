@@ -1,16 +1,23 @@
 from django.conf import settings
 from django.contrib.auth import login
 from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.cache import never_cache
 
 from accounts import first_start
 from accounts.forms import FirstAdministratorForm
 
 
+class SignInForm(AuthenticationForm):
+    error_messages = AuthenticationForm.error_messages | {"invalid_login": _("The username or password is wrong.")}
+
+
 class SignInView(LoginView):
+    authentication_form = SignInForm
     template_name = "frontend/sign_in.html"
     extra_context = {"is_first_start": first_start.is_first_start, "has_provider": lambda: bool(settings.OIDC_ISSUER)}
 

@@ -14,9 +14,10 @@ from frontend import plots
 from frontend.templatetags.console import clock, percent
 from inference.evaluation.labels import read_labels
 from inference.records import Category
-from tests.support.api import act, report
+from tests.support.api import act, keyed, report
 from tests.support.events import make_event
 from tests.support.jobs import pass_time
+from vibes_site.views import server_error
 
 
 @pytest.mark.parametrize(
@@ -125,6 +126,24 @@ def test_another_groups_camera_is_on_no_page(signed_in, sited_camera, clip):
         f"/clips/{clip.pk}/video.mp4",
     ):
         assert signed_in.get(path).status_code == 404
+
+
+def test_with_every_camera_switched_off_the_empty_queue_says_that_nothing_is_watched(signed_in, sited_camera):
+    for enabled in (True, False):
+        Camera.objects.update(url="rtsp://127.0.0.1/road", enabled=enabled)
+        assert ("no road is being watched" in signed_in.get("/").text) != enabled
+
+
+def test_the_page_of_a_server_error_needs_no_database_and_tries_again(rf):
+    page = server_error(rf.get("/")).text
+    assert all(text in page for text in ("No alert shows or sounds", 'http-equiv="refresh"'))
+
+
+def test_a_report_gives_the_whole_upload_only_to_a_key_that_may_read_clips(clip):
+    path = f"/incidents/{record_event(clip, make_event()).event_id}/report.zip"
+    assert keyed("viewer", scopes=["events"]).get(path).status_code == 403
+    reply = keyed("viewer", scopes=["events", "clips"]).get(path)
+    assert zipfile.ZipFile(io.BytesIO(reply.getvalue())).read("original.mp4") == b"not video"
 
 
 def test_an_open_console_renews_its_session(signed_in):
