@@ -3,12 +3,12 @@
 import json
 import math
 import shlex
-import subprocess
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from benchmarks.clips import ffmpeg
 from benchmarks.processes import analyze
 from inference.video import Video
 
@@ -70,7 +70,7 @@ def make(clip: Path, seconds: float, path: Path) -> None:
     for number, options in enumerate(parts):
         source = ["-ss", str(number * part_s), "-t", str(part_s), "-i", str(clip)]
         output = [*shlex.split(options.format(half_s=seconds / 2)), str(scratch)]
-        subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-y", *source, *output], check=True)
+        ffmpeg(*source, *output)
         content += scratch.read_bytes()
     scratch.write_bytes(content)
     scratch.rename(path)

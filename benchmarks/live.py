@@ -13,7 +13,7 @@ import tempfile
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from functools import partial
@@ -29,6 +29,7 @@ import numpy as np
 import psutil
 from websockets.sync.client import connect
 
+from benchmarks.processes import memory_mb
 from inference.judge import Judge
 from inference.mot import read_detections
 from inference.scene import Scene
@@ -212,8 +213,8 @@ def load(clip: Path, cameras: int, minutes: float) -> None:
                 samples["page"].append(page_s)
                 samples["rate"] += [state.rate_hz for state in states]
                 samples["behind"] += [state.overloaded or state.fault for state in states]
-                samples["watch"].append(_memory_mb(p for p in site.server.children() if p.cmdline()[-1:] == ["watch"]))
-                samples["all"].append(_memory_mb([site.server, *site.server.children()]))
+                samples["watch"].append(memory_mb(p for p in site.server.children() if p.cmdline()[-1:] == ["watch"]))
+                samples["all"].append(memory_mb([site.server, *site.server.children(recursive=True)]))
                 samples["cpu"].append(psutil.cpu_percent())
             time.sleep(1)
         rates = samples["rate"]
@@ -231,7 +232,7 @@ def replay(files: Sequence[Path], hours: float, fps: float, size_px: tuple[int, 
     settings, scene = Settings(), Scene()
     scene.begin(size_px)
     tracker, judge = DetectionTracker(settings), Judge(scene, settings, size_px)
-    origin_s, memory_mb = 0.0, []
+    origin_s, sizes_mb = 0.0, []
     for path in cycle(files):
         frames = read_detections(path, fps, size_px)
         for time_s, found in frames:
@@ -239,19 +240,15 @@ def replay(files: Sequence[Path], hours: float, fps: float, size_px: tuple[int, 
                 judge.step(sightings)
         origin_s += frames.duration_s + 5
         if origin_s > 3600 * hours * WARM_UP_SHARE:
-            memory_mb.append(_memory_mb([psutil.Process()]))
+            sizes_mb.append(memory_mb([psutil.Process()]))
         if origin_s > 3600 * hours:
             break
-    print(f"Memory over {origin_s / 3600:.1f} hours, of which the first third is warm-up: {_growth(memory_mb)}")
+    print(f"Memory over {origin_s / 3600:.1f} hours, of which the first third is warm-up: {_growth(sizes_mb)}")
 
 
-def _memory_mb(processes: Iterable[psutil.Process]) -> float:
-    return sum(process.memory_info().rss for process in processes) / 1e6
-
-
-def _growth(memory_mb: Sequence[float]) -> str:
-    tenth = max(1, len(memory_mb) // 10)
-    first, last = np.median(memory_mb[:tenth]), np.median(memory_mb[-tenth:])
+def _growth(sizes_mb: Sequence[float]) -> str:
+    tenth = max(1, len(sizes_mb) // 10)
+    first, last = np.median(sizes_mb[:tenth]), np.median(sizes_mb[-tenth:])
     return f"{first:.0f} MB to {last:.0f} MB ({last / first - 1:+.1%})"
 
 

@@ -4,7 +4,6 @@ import json
 import os
 import platform
 import shutil
-import subprocess
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,10 +14,10 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Self
 
+from benchmarks.clips import RECIPES, standard_clip
 from benchmarks.processes import Finished, analyze, detector_in, run_python
 
-PEER = "Ultralytics + ByteTrack, OpenVINO"
-_DENSE_OPTIONS = "-vf fps=10,scale=1920:1080 -c:v libx264 -preset veryfast -b:v 4M -g 20 -bf 0"
+FLOOR, PEER = "Decoding alone", "Ultralytics + ByteTrack, OpenVINO"
 _LOAD_DETECTOR = (
     "import sys, inference.detectors as d, vibes_site.paths as p; d.load_detector(sys.argv[1], p.models_dir())"
 )
@@ -38,26 +37,20 @@ class Timing:
         return cls(closing["analysed_s"] / closing["elapsed_s"], finished.peak_mb, events)
 
 
-def standard_clips(data: Path, scratch: Path) -> dict[str, Path]:
-    footage, dense = data / "data" / "footage", scratch / "dense.mp4"
-    source = footage / "normal_detrac_mvi_40191.mp4"
-    subprocess.run(["ffmpeg", "-nostdin", "-v", "error", "-i", source, *_DENSE_OPTIONS.split(), dense], check=True)
-    return {"sparse": footage / "hwy_sichuan_shoulder_stop_far.mp4", "dense": dense}
-
-
 def measure(clip: Path, weights: Path, options: Namespace) -> dict[str, list[Timing]]:
     def peer(job: str) -> Finished:
         return run_python("-m", "benchmarks.peers", job, clip, weights)
 
-    def vibes(method: str) -> Finished:
+    def vibes(method: str, detector: str | Path = weights) -> Finished:
         with TemporaryDirectory() as out:
-            return analyze("--method", method, "--out", out, clip, detector=weights)
+            return analyze("--method", method, "--out", out, clip, detector=detector)
 
     tools: dict[str, Callable[[], Finished]] = {
-        "Decoding alone": partial(peer, "decoding"),
+        FLOOR: partial(peer, "decoding"),
         PEER: partial(peer, "bytetrack"),
         **({"SAHI + ByteTrack, PyTorch": partial(peer, "sahi")} if options.sahi else {}),
-        **({} if options.no_paper else {"VIBES --method paper": partial(vibes, "paper")}),
+        **({"VIBES --method paper": partial(vibes, "paper")} if options.paper else {}),
+        **({f"VIBES, {options.also}": partial(vibes, "default", options.also)} if options.also else {}),
         "VIBES": partial(vibes, "default"),
     }
     peer("export")
@@ -68,21 +61,33 @@ def measure(clip: Path, weights: Path, options: Namespace) -> dict[str, list[Tim
 
 def table(timings: dict[str, list[Timing]]) -> str:
     speeds = {name: median(timing.times_real for timing in runs) for name, runs in timings.items()}
-    rows = ["| Tool | Times real time | Against the peer | Peak memory | Events |", "|---|---|---|---|---|"]
+    above = {name: 1 / speed - 1 / speeds[FLOOR] for name, speed in speeds.items()}
+    rows = [
+        "| Tool | Times real time | Against the peer | Time above decoding | Peak memory | Events |",
+        "|---" * 6 + "|",
+    ]
     for name, runs in timings.items():
         speed, peak_mb = speeds[name], max(timing.peak_mb for timing in runs)
+        ratios = f"{speed / speeds[PEER]:.2f} | {above[name] / above[PEER]:.0%} of the peer's"
         events = "" if runs[0].events is None else runs[0].events
-        rows.append(f"| {name} | {speed:.1f} | {speed / speeds[PEER]:.2f} | {peak_mb:.0f} MB | {events} |")
+        rows.append(f"| {name} | {speed:.1f} | {ratios} | {peak_mb:.0f} MB | {events} |")
     return "\n".join(rows)
+
+
+def stages(clip: Path, weights: Path) -> str:
+    spent_s = json.loads(run_python("-m", "benchmarks.stages", clip, weights).output)
+    return "Processor seconds: " + ", ".join(f"{stage} {seconds:.2f}" for stage, seconds in spent_s.items())
 
 
 def _options(argv: list[str] | None) -> Namespace:
     parser = ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
-    parser.add_argument("clips", metavar="CLIP", type=Path, nargs="*", help="default: the sparse and dense of --data")
+    parser.add_argument("clips", metavar="CLIP", type=Path, nargs="*", help="default: the standard clips of --data")
+    parser.add_argument("--only", choices=RECIPES, nargs="+", default=RECIPES, help="which standard clips")
     parser.add_argument("--data", type=Path, help="a folder with data/footage and models/yolo11n.pt")
     parser.add_argument("--weights", type=Path, help="an Ultralytics .pt file, in place of the one in --data")
     parser.add_argument("--sahi", action="store_true", help="add SAHI's stock recipe, which is slow")
-    parser.add_argument("--no-paper", action="store_true", help="leave out --method paper, which is slow")
+    parser.add_argument("--paper", action="store_true", help="add --method paper, which is slow")
+    parser.add_argument("--also", metavar="DETECTOR", help="add VIBES with this detector, named as in VIBES_DETECTOR")
     parser.add_argument("--repeat", type=int, choices=range(1, 100), default=1, metavar="N", help="median of N runs")
     options = parser.parse_intermixed_args(argv)
     if not (options.data or (options.clips and options.weights)):
@@ -94,7 +99,7 @@ def _options(argv: list[str] | None) -> Namespace:
     if not find_spec("lap"):
         parser.error("Ultralytics' ByteTrack needs the package lap: pip install lap")
     if not (options.clips or shutil.which("ffmpeg")):
-        parser.error("making the dense clip needs ffmpeg")
+        parser.error("making the standard clips needs ffmpeg")
     return options
 
 
@@ -104,10 +109,11 @@ def main(argv: list[str] | None = None) -> None:
     with TemporaryDirectory() as scratch:
         # A copy, as Ultralytics writes its export beside the weights.
         weights = Path(shutil.copy(options.weights, scratch))
-        run_python("-c", _LOAD_DETECTOR, weights)  # So that the one-time export is not in the peak memory.
-        clips = {str(clip): clip for clip in options.clips} or standard_clips(options.data, Path(scratch))
-        for name, clip in clips.items():
-            print(f"\n{name}\n\n{table(measure(clip, weights, options))}", flush=True)
+        for detector in filter(None, (weights, options.also)):
+            run_python("-c", _LOAD_DETECTOR, detector)  # So that the one-time export is not in the peak memory.
+        for name in options.clips or options.only:
+            clip = name if options.clips else standard_clip(name, options.data, Path(scratch))
+            print(f"\n{name}\n\n{table(measure(clip, weights, options))}\n\n{stages(clip, weights)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -4,19 +4,20 @@ import pytest
 
 from benchmarks import peers, speed
 from benchmarks.processes import Finished, run_python
-from benchmarks.speed import PEER, Timing
+from benchmarks.speed import FLOOR, PEER, Timing
 from tests.support.videos import write_video
 
 
 def test_the_table_gives_median_speeds_their_ratio_and_the_highest_memory():
     vibes = '{"type": "event"}\n{"type": "input", "analysed_s": 60, "elapsed_s": %d}\n'
     timings = {
+        FLOOR: [Timing(60, 50, None)],
         PEER: [Timing.of(Finished('loading\n{"analysed_s": 60, "elapsed_s": 12}\n', 900))],
         "VIBES": [Timing.of(Finished(vibes % elapsed_s, 300 + elapsed_s)) for elapsed_s in (3, 30, 4)],
     }
-    assert speed.table(timings).splitlines()[2:] == [
-        f"| {PEER} | 5.0 | 1.00 | 900 MB |  |",
-        "| VIBES | 15.0 | 3.00 | 330 MB | 1 |",
+    assert speed.table(timings).splitlines()[3:] == [
+        f"| {PEER} | 5.0 | 1.00 | 100% of the peer's | 900 MB |  |",
+        "| VIBES | 15.0 | 3.00 | 27% of the peer's | 330 MB | 1 |",
     ]
 
 
