@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
+from math import prod
 from pathlib import Path
 
 import cv2
@@ -13,16 +14,17 @@ from inference.judge import Judge
 from inference.mot import read_detections
 from inference.perception import Perceiver
 from inference.perception.attention import every_slice
-from inference.perception.looks import detect
+from inference.perception.looks import answers, distinct
 from inference.records import Condition, Event, Progress, Report, Summary, Tally, Trail
 from inference.scene import Scene
 from inference.settings import Method, Settings
 from inference.tracking import Sightings
 from inference.tracking.replay import DetectionTracker
 from inference.video import Frame, Video
-from inference.video.ahead import run_ahead
+from inference.video.ahead import run_ahead, with_coming
 
 _MOMENTS_AHEAD = 16
+_FORESEEN_FRAMES, _FORESEEN_PIXELS = 10, 17_000_000  # Tracking these takes about as long as one whole look.
 
 # The pictures here are too small to repay OpenCV's threads, which would only spin beside decoding and the detector.
 cv2.setNumThreads(1)
@@ -60,10 +62,11 @@ def analyse_video(
         views: Generator[_Moment, None, None]
         if settings.method is Method.PAPER:
             looks, tracker = every_slice(size_px, settings), DetectionTracker(settings)
-            views = ((f.time_s, tracker.see(f.time_s, detect(detector, f, looks)), None) for f in frames)
+            views = ((f.time_s, tracker.see(f.time_s, distinct(answers(detector, f, looks))), None) for f in frames)
         else:
             perceiver = Perceiver(detector, size_px, settings)
-            views = ((f.time_s, perceiver.see(f), perceiver.fault) for f in frames)
+            foreseen = with_coming(frames, min(_FORESEEN_FRAMES, _FORESEEN_PIXELS // prod(size_px)))
+            views = ((f.time_s, perceiver.see(f, coming), perceiver.fault) for f, coming in foreseen)
         coverage = Coverage()
         # Perception needs nothing from the judging, and spends half its time outside Python, so the two overlap.
         with closing(run_ahead(views, _MOMENTS_AHEAD)) as moments:

@@ -6,13 +6,12 @@ import os
 import subprocess
 import sys
 import threading
+from functools import lru_cache
+from math import ceil, prod
 from pathlib import Path
-
-import numpy as np
 
 import inference
 from inference.detections import Floats, Image
-from inference.detectors.detector import CROP_PX
 from inference.detectors.heads import Head
 from inference.detectors.privacy import switch_off_telemetry
 from inference.detectors.weights import Weights, make_once
@@ -26,6 +25,8 @@ logger = logging.getLogger(__name__)
 GRAPH_FILE, HEAD_FILE = "graph.xml", "head.json"
 _EXPORT_VERSION = 3  # Raise it when `networks` changes what the graph computes.
 _EXPORT_TIMEOUT_S = 900
+_KEPT_SHAPES = 24
+_FLOPS_A_THREAD = 7e9  # A second thread costs a third more in all, which only a long wait is worth.
 
 
 def load_on_cpu(weights: Weights, models_dir: Path) -> tuple[Head, "OpenVinoRunner"]:
@@ -36,39 +37,34 @@ def load_on_cpu(weights: Weights, models_dir: Path) -> tuple[Head, "OpenVinoRunn
         stored = json.loads((folder / HEAD_FILE).read_text())
         stored.update(kinds=tuple(stored["kinds"]), strides_px=tuple(stored["strides_px"]))
         head = Head(**stored)
-        return head, OpenVinoRunner(folder, crops=bool(head.strides_px) and CROP_PX % max(head.strides_px) == 0)
+        return head, OpenVinoRunner(folder, head.flops_per_pixel)
     except (OSError, ValueError, RuntimeError) as error:
         raise DetectorUnavailableError(f"its export is damaged; delete {folder} to have it made again") from error
 
 
 class OpenVinoRunner:
-    """One graph for any shape, and one for the small crops that most calls bring, where reshaping would cost as much
-    as the work and a second thread gains nothing."""
+    """Compiles the graph for each shape that it meets. A camera brings three, and each then runs up to twice as fast as
+    on a graph for any shape."""
 
-    def __init__(self, folder: Path, *, crops: bool) -> None:
-        # Pinned threads would put every worker process on the same cores.
-        options = {"PERFORMANCE_HINT": "LATENCY", "ENABLE_CPU_PINNING": False}
-        core = ov.Core()
-        self._request = core.compile_model(folder / GRAPH_FILE, "CPU", options).create_infer_request()
-        self._crop_request = None
-        if crops:
-            graph = core.read_model(folder / GRAPH_FILE)
-            graph.reshape([1, CROP_PX, CROP_PX, 3])
-            self._crop_request = core.compile_model(
-                graph, "CPU", options | {"INFERENCE_NUM_THREADS": 1}
-            ).create_infer_request()
-        self._lock = threading.Lock()
-        if crops:
-            # A first call builds its kernels, which would otherwise hold up the first frames.
-            for side in (CROP_PX, 2 * CROP_PX):
-                self(np.zeros((1, side, side, 3), np.uint8))
+    def __init__(self, folder: Path, flops_per_pixel: float) -> None:
+        self._core, self._flops_per_pixel = ov.Core(), flops_per_pixel
+        self._graph = self._core.read_model(folder / GRAPH_FILE)
+        self._request_for = lru_cache(_KEPT_SHAPES)(self._compile)
 
     def __call__(self, batch: Image) -> tuple[Floats, Floats]:
-        with self._lock:
-            if self._crop_request is None or batch.shape[1:3] != (CROP_PX, CROP_PX):
-                return self._request.infer([batch], share_inputs=True).to_tuple()
-            boxes, scores = zip(*(self._crop_request.infer([crop[None]]).to_tuple() for crop in batch), strict=True)
-            return np.concatenate(boxes), np.concatenate(scores)
+        request, in_use = self._request_for(batch.shape)
+        with in_use:
+            return request.infer([batch], share_inputs=True).to_tuple()
+
+    def _compile(self, shape: tuple[int, ...]) -> "tuple[ov.InferRequest, threading.Lock]":
+        graph = self._graph.clone()
+        graph.reshape(list(shape))
+        options = {
+            "PERFORMANCE_HINT": "LATENCY",
+            "INFERENCE_NUM_THREADS": ceil(prod(shape[:3]) * self._flops_per_pixel / _FLOPS_A_THREAD),
+            "ENABLE_CPU_PINNING": False,  # Pinned threads would put every worker process on the same cores.
+        }
+        return self._core.compile_model(graph, "CPU", options).create_infer_request(), threading.Lock()
 
 
 def _export(weights: Weights, folder: Path) -> None:

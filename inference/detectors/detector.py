@@ -11,7 +11,7 @@ import numpy as np
 from inference.detections import Detections, Floats, Image
 from inference.detectors.heads import Head
 
-CROP_PX = 160  # The side of the square in which a single vehicle is shown.
+CROP_PX, SLICE_PX = 160, 320  # The sides of the squares that show a single vehicle, and a part of the far road.
 # Takes (batch, height, width, 3) BGR. Gives boxes (batch, values, n) and scores (batch, classes, n), as `Head` reads.
 Runner = Callable[[Image], tuple[Floats, Floats]]
 _LEAST_QUERY_SIDE_PX = 320  # On a smaller input, DETR gives confident boxes round nothing.
@@ -37,25 +37,32 @@ class NeuralDetector:
     notice: str | None = None
 
     def detect(self, images: Sequence[Image]) -> list[Detections]:
-        by_shape: dict[tuple[int, ...], list[int]] = defaultdict(list)
+        by_size: dict[tuple[int, int], list[int]] = defaultdict(list)
         for index, image in enumerate(images):
-            by_shape[image.shape].append(index)
+            by_size[self._padded_px(image)].append(index)
         found: dict[int, Detections] = {}
-        for (height, width, _), indices in by_shape.items():
+        for (width, height), indices in by_size.items():
             batch_size = max(1, self.batch_pixels // (height * width))
             for start in range(0, len(indices), batch_size):
                 chosen = indices[start : start + batch_size]
-                batch = np.stack([self._fitted(images[index]) for index in chosen])
-                # A query's box is in shares of the input, so enlarging needs no undoing.
-                input_px = batch.shape[2:0:-1] if self.head.strides_px else (width, height)
+                batch = np.stack([self._fitted(images[index], width, height) for index in chosen])
                 for index, boxes, scores in zip(chosen, *self.run(batch), strict=True):
-                    found[index] = self.head.decode(boxes, scores, input_px, (width, height))
+                    # A query's box is in shares of the input, so enlarging needs no undoing.
+                    found[index] = self.head.decode(boxes, scores, (width, height), images[index].shape[1::-1])
         return [found[index] for index in range(len(images))]
 
-    def _fitted(self, image: Image) -> Image:
-        """Padded for a grid, since a fourth, coarser level needs sides in multiples of 64. Enlarged for queries."""
-        if self.head.strides_px:
-            below, beside = (-side % max(self.head.strides_px) for side in image.shape[:2])
-            return np.pad(image, ((0, below), (0, beside), (0, 0))) if below or beside else image
-        zoom = max(1, _LEAST_QUERY_SIDE_PX / min(image.shape[:2]))
-        return cast(Image, cv2.resize(image, [32 * round(side * zoom / 32) for side in image.shape[1::-1]]))
+    def warm(self) -> None:
+        """Prepare the shapes that every camera needs, which would otherwise hold up the first frames."""
+        self.detect([np.zeros((side, side, 3), np.uint8) for side in (CROP_PX, SLICE_PX)])
+
+    def _padded_px(self, image: Image) -> tuple[int, int]:
+        """Each shape is compiled apart, so all small images share one. A fourth grid needs multiples of 64."""
+        stride = max(self.head.strides_px, default=1)
+        height, width = (-(-max(side, CROP_PX) // stride) * stride for side in image.shape[:2])
+        return width, height
+
+    def _fitted(self, image: Image, width: int, height: int) -> Image:
+        padded = cv2.copyMakeBorder(image, 0, height - image.shape[0], 0, width - image.shape[1], cv2.BORDER_CONSTANT)
+        if not self.head.strides_px and (zoom := _LEAST_QUERY_SIDE_PX / min(width, height)) > 1:
+            padded = cv2.resize(padded, [32 * round(side * zoom / 32) for side in (width, height)])
+        return cast(Image, padded)

@@ -28,7 +28,7 @@ class Head:
     flops_per_pixel: float
     score_power: int = 1
 
-    def decode(self, raw: Floats, scores: Floats, input_px: tuple[int, ...], size_px: tuple[int, int]) -> Detections:
+    def decode(self, raw: Floats, scores: Floats, input_px: tuple[int, ...], size_px: tuple[int, ...]) -> Detections:
         """One image's outputs. `input_px` is the (width, height) that the network saw, `size_px` the image's own."""
         best = scores.max(axis=0) ** self.score_power
         rows = np.flatnonzero(best >= MIN_SCORE)

@@ -6,8 +6,7 @@ import sys
 from pathlib import Path
 
 from inference.detectors.detector import Detector, NeuralDetector
-from inference.detectors.heads import Head
-from inference.detectors.weights import find_weights
+from inference.detectors.weights import Weights, find_weights
 from inference.errors import DetectorUnavailableError
 
 logger = logging.getLogger(__name__)
@@ -16,8 +15,7 @@ DEFAULT_ON_CPU, DEFAULT_ON_CUDA = "yolo26s.pt", "yolo26l.pt"
 FALLBACK = "hf:facebook/detr-resnet-50"
 _YOLO11N_FLOPS_PER_PIXEL = 15_600
 _CUDA_SPEED_UP = 20  # Nominal: a mid-range card against two cores.
-# On a CPU only small tiles gain from a batch, and each new batch shape costs a slow first call.
-_CPU_BATCH_PIXELS, _CUDA_BATCH_PIXELS = 640 * 640, 16 * 640 * 640
+_CUDA_BATCH_PIXELS = 16 * 640 * 640
 _HOW_TO_SUPPLY = (
     "Set VIBES_DETECTOR to an Ultralytics YOLO name or .pt file, or to hf: and a Transformers model's id or folder."
 )
@@ -58,22 +56,29 @@ def _load(name: str, models_dir: Path, cuda: bool) -> NeuralDetector:
     try:
         weights = find_weights(name, models_dir)
         weights.ensure()
-        # Imported here, so that a process pays only for the runtime that it uses.
-        if cuda:
-            from inference.detectors.cuda import load_on_torch
-
-            head, on_cuda = load_on_torch(weights.path, "cuda")
-            return NeuralDetector(weights.name, _cost(head, _CUDA_SPEED_UP), head, on_cuda, _CUDA_BATCH_PIXELS)
-        from inference.detectors.cpu import load_on_cpu
-
-        head, on_cpu = load_on_cpu(weights, models_dir)
-        return NeuralDetector(weights.name, _cost(head, 1), head, on_cpu, _CPU_BATCH_PIXELS)
+        detector = _on_cuda(weights) if cuda else _on_cpu(weights, models_dir)
+        detector.warm()
+        return detector
     except (DetectorUnavailableError, OSError) as error:
         raise DetectorUnavailableError(f"The detector {name} is unavailable: {str(error).rstrip('.')}.") from error
 
 
-def _cost(head: Head, speed_up: float) -> float:
-    return max(0.1, round(head.flops_per_pixel / _YOLO11N_FLOPS_PER_PIXEL, 1)) / speed_up
+# Each imports its own runtime, so that a process pays only for the one that it uses.
+def _on_cpu(weights: Weights, models_dir: Path) -> NeuralDetector:
+    from inference.detectors.cpu import load_on_cpu
+
+    head, run = load_on_cpu(weights, models_dir)
+    cost = max(round(head.flops_per_pixel / _YOLO11N_FLOPS_PER_PIXEL, 1), 0.1)
+    return NeuralDetector(weights.name, cost, head, run, batch_pixels=0)
+
+
+def _on_cuda(weights: Weights) -> NeuralDetector:
+    from inference.detectors.cuda import load_on_torch
+
+    head, run = load_on_torch(weights.path, "cuda")
+    # A GPU is spent on a larger model and on more cameras. More looks would cost the CPU, and change the events.
+    cost = max(round(head.flops_per_pixel / _YOLO11N_FLOPS_PER_PIXEL / _CUDA_SPEED_UP, 1), 1)
+    return NeuralDetector(weights.name, cost, head, run, _CUDA_BATCH_PIXELS)
 
 
 def _has_cuda() -> bool:

@@ -10,6 +10,7 @@ from inference.tracking import Tracker
 
 _FRAGMENT_CARS, _GAP_CARS, _JOINED_CARS = 0.8, 0.4, 2.2
 _MOST_BLOBS, _MOST_NEW = 120, 8
+_LARGER = np.tri(_MOST_BLOBS, k=-1, dtype=bool)  # Of blobs in falling order of area.
 
 
 def join_fragments(blobs: Floats, plane: GroundPlane) -> Floats:
@@ -25,12 +26,13 @@ def join_fragments(blobs: Floats, plane: GroundPlane) -> Floats:
     joined_px = -np.minimum(np.minimum(across, across.T), np.minimum(down, down.T))
     joined_px = np.maximum(joined_px, np.maximum(right - left, bottom - top))
     joins = (gaps < _GAP_CARS * cars_px) & (joined_px < _JOINED_CARS * cars_px)
-    joins = np.tril(joins & (geometry.scales(blobs)[:, None] < _FRAGMENT_CARS * cars_px), -1)
+    joins &= (geometry.scales(blobs)[:, None] < _FRAGMENT_CARS * cars_px) & _LARGER[: len(blobs), : len(blobs)]
     pieces = joins.any(axis=1)
-    for piece in np.flatnonzero(pieces)[::-1]:
-        whole = joins[piece].argmax()
-        blobs[whole] = geometry.enclosing(blobs[[piece, whole]])
-    return blobs[~pieces].astype(float)
+    boxes, wholes = blobs.tolist(), joins.argmax(axis=1).tolist()
+    for piece in pieces.nonzero()[0][::-1].tolist():
+        part, whole = boxes[piece], boxes[wholes[piece]]
+        whole[:] = min(part[0], whole[0]), min(part[1], whole[1]), max(part[2], whole[2]), max(part[3], whole[3])
+    return np.array(boxes)[~pieces]
 
 
 def match_blobs(tracker: Tracker, blobs: Floats, plane: GroundPlane) -> Floats:

@@ -5,6 +5,7 @@ equally well. The patches are stacked into one image, which takes one call to Op
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -44,7 +45,7 @@ class Flow:
         self, pyramid: Pyramid, ids: Ints, predicted: Floats, doubts: Floats, standing: Bools
     ) -> tuple[Bools, Floats]:
         """Which tracks were found, and their boxes. `doubts` is the spread of each prediction, in box sizes."""
-        looks = np.stack([self._looks[track_id].patch for track_id in ids.tolist()])
+        looks = np.array([self._looks[track_id].patch for track_id in ids.tolist()])
         guesses = predicted.copy()
         unsure = doubts > 0.3
         for row in np.flatnonzero(unsure):
@@ -69,7 +70,8 @@ class Flow:
 
     def remember(self, pyramid: Pyramid, ids: Ints, boxes: Floats, paths: Floats, drawn: Bools) -> None:
         """End a frame. `drawn` boxes come from the detector or the foreground, and not from `carry`."""
-        fresh = dict(zip(ids[drawn].tolist(), pyramid.patches(boxes[drawn], _BOX_PX, _SIDE_PX), strict=True))
+        patches = pyramid.patches(boxes[drawn], _BOX_PX, _SIDE_PX) if drawn.any() else ()
+        fresh = dict(zip(ids[drawn].tolist(), patches, strict=True))
         looks = {}
         for track_id, path, scale in zip(ids.tolist(), paths.tolist(), geometry.scales(boxes).tolist(), strict=True):
             look, place = self._looks.get(track_id), complex(*path)
@@ -86,22 +88,30 @@ class Flow:
 def _refine(pyramid: Pyramid, looks: Image, guesses: Floats) -> tuple[Floats, Image, Floats]:
     """The boxes near `guesses` that best show the looks, with their patches and correlations."""
     count = len(looks)
-    origins = np.column_stack([np.zeros(count), np.arange(count) * _SIDE_PX]) + (_SIDE_PX - 1) / 2
-    starts = (origins[:, None] + _GRID).astype(np.float32).reshape(-1, 2)
+    origins, starts = _origins(count)
     before, after = looks.reshape(-1, _SIDE_PX), pyramid.patches(guesses, _BOX_PX, _SIDE_PX).reshape(-1, _SIDE_PX)
     found = cv2.calcOpticalFlowPyrLK(
         before, after, starts, starts.copy(), winSize=(9, 9), maxLevel=1, criteria=_CRITERIA
     )[0]
     ends: Floats = np.asarray(found, float).reshape(count, -1, 2) - origins[:, None]
-    ratios = np.sort(geometry.lengths(ends[:, _PAIRS[0]] - ends[:, _PAIRS[1]]) / _SPANS, axis=1)
-    zoom = np.clip(ratios[:, 5:7].mean(axis=1), 0.88, 1.14)[:, None]
+    points = geometry.as_vectors(ends)
+    ratios = np.sort(np.abs(points.take(_PAIRS[0], 1) - points.take(_PAIRS[1], 1)) / _SPANS, axis=1)
+    zoom = ((ratios[:, 5:6] + ratios[:, 6:7]) / 2).clip(0.88, 1.14)
     shifts = np.sort(ends - zoom[..., None] * _GRID, axis=1)[:, len(_GRID) // 2]
     centred = geometry.to_centred(guesses)
-    centred[:, :2] += np.clip(shifts / _BOX_PX, -0.5, 0.5) * centred[:, 2:]
+    centred[:, :2] += (shifts / _BOX_PX).clip(-0.5, 0.5) * centred[:, 2:]
     centred[:, 2:] *= zoom
     boxes = geometry.to_corners(centred)
     patches = pyramid.patches(boxes, _BOX_PX, _SIDE_PX)
     return boxes, patches, _correlations(looks, patches)
+
+
+@lru_cache(maxsize=256)
+def _origins(count: int) -> tuple[Floats, Floats]:
+    """The middle of each stacked patch, and the points around them that flow follows."""
+    origins = np.full((count, 2), (_SIDE_PX - 1) / 2)
+    origins[:, 1] += np.arange(count) * _SIDE_PX
+    return origins, (origins[:, None] + _GRID).astype(np.float32).reshape(-1, 2)
 
 
 def _search(pyramid: Pyramid, look: Image, box: Floats, doubt: float) -> Floats:
@@ -118,8 +128,8 @@ def _search(pyramid: Pyramid, look: Image, box: Floats, doubt: float) -> Floats:
 
 
 def _correlations(first: Image, second: Image) -> Floats:
-    pair = np.stack([first[:, _INNER, _INNER], second[:, _INNER, _INNER]]).reshape(2, len(first), -1).astype(np.float32)
-    pair -= pair.mean(axis=2, keepdims=True)
+    pair = np.array([first[:, _INNER, _INNER], second[:, _INNER, _INNER]], np.float32).reshape(2, len(first), -1)
+    pair -= pair.sum(axis=2, keepdims=True) / pair.shape[2]
     energies = np.einsum("kij,kij->ki", pair, pair)
     return np.einsum("ij,ij->i", *pair) / np.sqrt(energies[0] * energies[1] + 1)
 

@@ -1,5 +1,7 @@
 """What differs from the empty road. It sees vehicles far too small for the detector."""
 
+from itertools import chain
+
 import cv2
 import numpy as np
 from cv2.typing import MatLike
@@ -26,8 +28,10 @@ class Foreground:
         self._mean = picture.astype(np.float32)
         self._noise = np.full(picture.shape, 2.5, np.float32)
         self._threshold: MatLike = np.full(picture.shape, 2 * _LEAST_CONTRAST, np.uint8)
+        self._least = np.full(picture.shape, _LEAST_CONTRAST, np.uint8)
         self._agreed: MatLike = np.zeros_like(picture)  # How many updates have confirmed each pixel.
-        self._shrink, self._offset = shrink, np.zeros(4)
+        self._shrink = shrink
+        self._offset: Floats = np.zeros(4)
         self._started_s = self._updated_s = time_s
         self._picture = picture
         self._difference: MatLike = np.zeros_like(picture)
@@ -35,7 +39,7 @@ class Foreground:
 
     def find(self, picture: MatLike, shift_px: Floats) -> Floats:
         """The (n, 4) blobs of a picture that lies `shift_px` off the background."""
-        self._offset = np.tile(shift_px, 2)
+        self._offset = shift_px[[0, 1, 0, 1]]
         if shift_px.any():
             to_picture = np.column_stack([np.eye(2), shift_px / self._shrink])
             flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
@@ -45,8 +49,8 @@ class Foreground:
         changed = cv2.compare(self._difference, self._threshold, cv2.CMP_GT)
         self._mask = cv2.morphologyEx(cv2.medianBlur(changed, 3), cv2.MORPH_CLOSE, _KERNEL)
         contours, _ = cv2.findContours(self._mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        blobs = np.array([cv2.boundingRect(contour) for contour in contours], float).reshape(-1, 4)
-        blobs = blobs[(blobs[:, 2] * blobs[:, 3] >= _LEAST_AREA_PX) & (blobs[:, 2:].min(axis=1) >= 4)]
+        blobs = np.fromiter(chain.from_iterable(map(cv2.boundingRect, contours)), float).reshape(-1, 4)
+        blobs = blobs[(blobs[:, 2] * blobs[:, 3] >= _LEAST_AREA_PX) & (np.minimum(blobs[:, 2], blobs[:, 3]) >= 4)]
         blobs[:, 2:] += blobs[:, :2]
         return blobs * self._shrink + self._offset
 
@@ -57,7 +61,11 @@ class Foreground:
     def settled(self, boxes: Floats) -> Bools:
         """Whether the background under each box has been seen to stay, and so is not the first picture's traffic."""
         return np.array(
-            [(self._agreed[window] >= _SETTLED_UPDATES).mean() > 0.8 for window in self._windows(boxes)], bool
+            [
+                np.count_nonzero((part := self._agreed[window]) >= _SETTLED_UPDATES) > 0.8 * part.size
+                for window in self._windows(boxes)
+            ],
+            bool,
         )
 
     def ghosts(self, boxes: Floats) -> Bools:
@@ -90,13 +98,13 @@ class Foreground:
         cv2.accumulateWeighted(self._picture, self._mean, slow_rate, free)
         road = cv2.subtract(free, cv2.dilate(self._mask, _KERNEL))
         cv2.accumulateWeighted(self._picture, self._mean, rate, road)
-        self._agreed = cv2.add(self._agreed, cv2.convertScaleAbs(road, alpha=1 / 255))
+        self._agreed = cv2.add(self._agreed, np.bitwise_and(road, 1))
         # Clipped, and slow under foreground, so that traffic too faint to be tracked does not blind the road.
         change = cv2.min(self._difference, self._threshold)
         cv2.accumulateWeighted(change, self._noise, rate / 3, road)
         cv2.accumulateWeighted(change, self._noise, slow_rate / 2, free)
         self.background = cv2.convertScaleAbs(self._mean)
-        floor = np.maximum(cv2.convertScaleAbs(self.background, alpha=_LEAST_CONTRAST_SHARE), _LEAST_CONTRAST)
+        floor = cv2.max(cv2.convertScaleAbs(self.background, alpha=_LEAST_CONTRAST_SHARE), self._least)
         self._threshold = cv2.max(cv2.convertScaleAbs(self._noise, alpha=_NOISE_FACTOR), floor)
 
     def _follow_exposure(self, picture: MatLike) -> None:
@@ -109,12 +117,13 @@ class Foreground:
     def _windows(self, boxes: Floats, margin_px: int = 0) -> list[tuple[slice, slice]]:
         """Never empty, even for a box outside the picture."""
         height, width = self._mask.shape
-        inside = np.rint((boxes - self._offset) / self._shrink).astype(int)
-        near = np.clip(inside[:, :2] - margin_px, 0, (width - 2, height - 2))
-        far = np.maximum(inside[:, 2:] + margin_px, near + 2)
-        return [
-            (slice(top, bottom), slice(left, right)) for left, top, right, bottom in np.hstack([near, far]).tolist()
-        ]
+        windows = []
+        for left, top, right, bottom in np.rint((boxes - self._offset) / self._shrink).astype(int).tolist():
+            left, top = min(max(left - margin_px, 0), width - 2), min(max(top - margin_px, 0), height - 2)
+            windows.append(
+                (slice(top, max(bottom + margin_px, top + 2)), slice(left, max(right + margin_px, left + 2)))
+            )
+        return windows
 
 
 def _edges(patch: MatLike) -> float:

@@ -1,6 +1,6 @@
 """Fuses optical flow, foreground and the detector into the tracks of one view."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import cv2
@@ -8,12 +8,12 @@ import numpy as np
 
 from inference import boxes as geometry
 from inference.detections import Floats, Kind
-from inference.detectors import Detector
 from inference.perception.attention import SEEN_SCALE_PX, Attention
 from inference.perception.blobs import match_blobs, new_vehicles
 from inference.perception.flames import Flames
 from inference.perception.flow import Flow
-from inference.perception.looks import detect
+from inference.perception.lookout import Lookout
+from inference.perception.looks import Look
 from inference.perception.lost import LostVehicles
 from inference.perception.upkeep import CROWD, doubtful, spurious
 from inference.perception.view import SteadyView
@@ -23,7 +23,6 @@ from inference.tracking import Sightings, Tracker
 from inference.video import Frame
 from inference.video.pyramid import Pyramid
 
-_ENOUGH_CARS = 60
 _FIRST_S, _QUIET_VEHICLES = 10.0, 5
 _GLANCE_S = 0.15  # Between looks at blobs that no track explains.
 
@@ -33,12 +32,12 @@ class Fusion:
         self,
         pyramid: Pyramid,
         time_s: float,
-        detector: Detector,
+        lookout: Lookout,
         attention: Attention,
         ids: Iterator[int],
         settings: Settings,
     ) -> None:
-        self._detector, self._attention, self._settings = detector, attention, settings
+        self._lookout, self._attention, self._settings = lookout, attention, settings
         self._size_px = pyramid[0].shape[1], pyramid[0].shape[0]
         self.view = SteadyView(pyramid, time_s)
         self._sizes = CarSizes(self._size_px)
@@ -60,8 +59,8 @@ class Fusion:
         now, before = (levels.patches(boxes, 12, 16).astype(np.int16) for levels in (pyramid, self._before))
         return bool(np.abs(now - before).mean(axis=(1, 2)).max() < 0.7)
 
-    def see(self, frame: Frame, pyramid: Pyramid) -> Sightings:
-        tracker, time_s, foreground = self._tracker, frame.time_s, self.view.foreground
+    def see(self, frame: Frame, coming: Sequence[Frame]) -> Sightings:
+        tracker, time_s, pyramid, foreground = self._tracker, frame.time_s, frame.pyramid, self.view.foreground
         after_break = frame.after_jump or time_s - tracker.time_s > self._settings.break_s
         if after_break:
             tracker.resume(time_s)
@@ -72,7 +71,7 @@ class Fusion:
         blobs = self.view.blobs(pyramid, self._sizes.plane)
         self._carry(pyramid)
         unexplained = match_blobs(tracker, blobs, self._sizes.plane)
-        self._look(frame, unexplained)
+        self._look(frame, coming, unexplained)
         if len(unexplained):
             tracker.start(new_vehicles(tracker, unexplained, foreground, self._sizes))
             self._lost.bequeath(tracker, self._sizes.plane)
@@ -99,7 +98,7 @@ class Fusion:
         excess, most = plane.sizes_cars(boxes) / plane.sizes_cars(tracks["drawn"]), 1.35 if self._sizes.known else 3
         self._tracker.carry(found, geometry.grown(boxes, (np.clip(excess, 1 / most, most) / excess - 1)[:, None] / 2))
 
-    def _look(self, frame: Frame, unexplained: Floats) -> None:
+    def _look(self, frame: Frame, coming: Sequence[Frame], unexplained: Floats) -> None:
         tracker, plane = self._tracker, self._sizes.plane
         boxes = geometry.to_corners(tracker.tracks["box"])
         wanted = boxes[doubtful(tracker, plane, self._size_px)]
@@ -116,9 +115,14 @@ class Fusion:
             self.view.age_s > _FIRST_S and int(known.sum()) < _QUIET_VEHICLES and all(tracker.tracks["drove"][known])
         )
         looks = self._attention.plan(frame.time_s, wanted, boxes[tracker.tracks["travelled"]], quiet)
-        if not looks:
-            return
-        found = detect(self._detector, frame, looks)
+        if looks:
+            self._consult(frame, looks, boxes)
+        if due := next((later for later in coming if self._attention.whole_due(later.time_s, quiet)), None):
+            self._lookout.foresee(frame, due, self._attention.whole)
+
+    def _consult(self, frame: Frame, looks: Sequence[Look], boxes: Floats) -> None:
+        tracker, plane = self._tracker, self._sizes.plane
+        found = self._lookout.detect(frame, looks)
         if self._sizes.known:
             found = found[plane.sizes_cars(found.boxes) < np.where(found.scores > 0.5, 8, 3.5)]
         left = tracker.match(found)
@@ -133,8 +137,9 @@ class Fusion:
         tracker, tracks = self._tracker, self._tracker.tracks
         cars = (tracks["detected_s"] == tracker.time_s) & (tracks["votes"][:, Kind.CAR] > 0.4 * tracks["detections"])
         self._frames += 1
-        if len(self._sizes.cars) < _ENOUGH_CARS and self._frames % 3 == 0:
-            cars |= tracks["drove"] & (tracks["moved_s"] == tracker.time_s) & (tracker.kinds() >= Kind.CAR)
+        if self._sizes.few and self._frames % 3 == 0:
+            driving = tracks["drove"] & (tracks["moved_s"] == tracker.time_s)
+            cars |= driving & ((tracks["kind"] >= Kind.CAR) | (tracks["kind"] == Kind.UNKNOWN))
         if cars.any():
             boxes = tracks["measured"][cars]
             boxes = boxes[~geometry.at_edge(boxes, self._size_px)]

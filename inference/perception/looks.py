@@ -49,23 +49,27 @@ def slices(region: Sequence[int], side_px: int, zoom: float) -> list[Look]:
     return [Look.at((x0 + left, y0 + top, x1 + left, y1 + top), zoom) for x0, y0, x1, y1 in squares]
 
 
-def detect(detector: Detector, frame: Frame, looks: Sequence[Look]) -> Detections:
+def answers(detector: Detector, frame: Frame, looks: Sequence[Look]) -> list[Detections]:
     """In the frame's pixels. A box that a look's border cuts is dropped: an overlapping or wider look has it whole."""
     height, width = frame.luma.shape
     parts = []
     for look, found in zip(
         looks, detector.detect([frame.bgr(look.region, look.size_px) for look in looks]), strict=True
     ):
-        region, size = np.array(look.region), np.tile(look.size_px, 2)
+        region, size = np.array(look.region), np.array(look.size_px * 2)
         inner_sides = region != (0, 0, width, height)
         cut = ((np.abs(found.boxes - size * (0, 0, 1, 1)) < _CUT_MARGIN_PX) & inner_sides).any(axis=1)
-        boxes = found.boxes / size * np.tile(region[2:] - region[:2], 2) + np.tile(region[:2], 2)
+        corner = region[[0, 1, 0, 1]]
+        boxes = found.boxes / size * (region[[2, 3, 2, 3]] - corner) + corner
         parts.append(Detections(boxes, found.scores, found.kinds)[~cut])
-    return _distinct(Detections.join(parts))
+    return parts
 
 
-def _distinct(found: Detections) -> Detections:
+def distinct(parts: Sequence[Detections]) -> Detections:
     """Drops a box that repeats a better one, or is a part of it, such as a truck's cab. People are kept apart."""
+    found = Detections.join(parts)
+    if len(found) < 2:
+        return found
     found = found[np.argsort(-found.scores, kind="stable")]
     people, inside = found.kinds == Kind.PERSON, geometry.covered(found.boxes, found.boxes)
     overlap = geometry.ious(found.boxes, found.boxes)

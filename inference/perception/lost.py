@@ -24,7 +24,7 @@ class LostVehicles:
     def watch(self, tracker: Tracker) -> None:
         tracks, now_s = tracker.tracks, tracker.time_s
         seen = tracks["seen_s"] == now_s
-        slow = tracks[seen & tracks["drove"] & (tracker.paces() < _SLOW_SIZES_S)]
+        slow = tracks.compress(seen & tracks["drove"] & (tracker.paces() < _SLOW_SIZES_S))
         shown = set(tracks["id"][seen].tolist())
         self._slow = {i: last for i, last in self._slow.items() if i not in shown and now_s - last[0] < _REMEMBERED_S}
         places, velocities = geometry.as_vectors(slow["box"]).tolist(), geometry.as_vectors(slow["velocity"]).tolist()

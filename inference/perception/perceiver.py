@@ -1,12 +1,14 @@
 """Follows a camera from view to view, and says when it shows no road."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 
 from inference.detectors import Detector
 from inference.perception.attention import Attention
 from inference.perception.fusion import Fusion
+from inference.perception.lookout import Lookout
 from inference.perception.visibility import Visibility
 from inference.records import Condition
 from inference.settings import Settings
@@ -23,7 +25,7 @@ class Perceiver:
     """`fault` is why the last frame was of no use, if it was not."""
 
     def __init__(self, detector: Detector, size_px: tuple[int, int], settings: Settings) -> None:
-        self._detector, self._settings = detector, settings
+        self._lookout, self._settings = Lookout(detector), settings
         self._attention = Attention(size_px, detector.cost, settings)
         self._visibility = Visibility()
         self._track_ids = count(1)
@@ -32,8 +34,8 @@ class Perceiver:
         self._changed_s = self._picture_s = -_PICTURE_S
         self.fault: Condition | None = None
 
-    def see(self, frame: Frame) -> Sightings | None:
-        """None for a frame that shows nothing new, or not the road."""
+    def see(self, frame: Frame, coming: Sequence[Frame] = ()) -> Sightings | None:
+        """None for a frame that shows nothing new, or not the road. Knowing the `coming` frames only saves time."""
         time_s, pyramid, before = frame.time_s, frame.pyramid, self._fusion
         repeated = before is not None and before.repeats(pyramid)
         self.fault = self._visibility.fault(pyramid, time_s, repeated)
@@ -46,7 +48,7 @@ class Perceiver:
             self.fault = Condition.VIEW_CHANGED
         if not fusion.view.held_at(time_s):
             return None
-        sightings = fusion.see(frame, pyramid)
+        sightings = fusion.see(frame, coming)
         if fusion is not before or time_s - self._picture_s > _PICTURE_S:
             self._picture_s, changed = time_s, before not in (None, fusion)
             return replace(
@@ -70,4 +72,4 @@ class Perceiver:
             return current
         if current is not None and current.view.age_s > _SETTLED_S:
             self._earlier.append(current)
-        return chosen or Fusion(pyramid, time_s, self._detector, self._attention, self._track_ids, self._settings)
+        return chosen or Fusion(pyramid, time_s, self._lookout, self._attention, self._track_ids, self._settings)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy.spatial import cKDTree
 
 from inference.boxes import unit
-from inference.detections import Floats, Ints, Vectors
+from inference.detections import Bools, Floats, Ints, Vectors
 from inference.scene.ground import GroundPlane
 
 Samples = NDArray[Any]
@@ -79,23 +79,23 @@ class FlowField:
         distances[owners == vehicles[:, None]] = np.inf
         # Where few have driven, the next lane speaks for this one.
         closest = distances.min(axis=1, keepdims=True)
-        near = distances < np.clip(distances[:, _ENOUGH, None], closest + _REACH_SCALES, closest + _MOST_REACH_SCALES)
+        reach = distances[:, _ENOUGH, None].clip(closest + _REACH_SCALES, closest + _MOST_REACH_SCALES)
+        near = distances < reach
         total = np.maximum(near.sum(axis=1), 1)
 
         rows = np.arange(len(points))
-        alike = ((directions[:, :, None] * directions[:, None].conj()).real > _SAME_WAY_COSINE) & near[:, None]
-        own = ((directions * headings[:, None].conj()).real > _SAME_WAY_COSINE) & near
-        main = alike[rows, (alike.sum(axis=2) * near).argmax(axis=1)]
-        members = np.where((own.sum(axis=1) >= 0.2 * total)[:, None], own, main)
+        members = ((directions * headings[:, None].conj()).real > _SAME_WAY_COSINE) & near
+        if len(strays := (members.sum(axis=1) < 0.2 * total).nonzero()[0]):
+            members[strays] = _main_flow(directions[strays], near[strays])
 
         count = members.sum(axis=1)
         mean_heading = unit((directions * members).sum(axis=1))
-        values = np.stack([self._speeds[nearest], np.angle(directions * mean_heading[:, None].conj())])
+        values = np.array([self._speeds[nearest], np.angle(directions * mean_heading[:, None].conj())])
         ranked = np.sort(np.where(members, values, np.inf), axis=-1)
         ranked[:, count == 0] = 0
         middle = ranked[:, rows, count // 2]
         deviations = np.sort(np.where(members, np.abs(values - middle[..., None]), np.inf), axis=-1)
-        spreads = _MAD_TO_SIGMA * np.where(count > 0, deviations[:, rows, count // 2], 0)
+        spreads = _MAD_TO_SIGMA * np.where(count, deviations[:, rows, count // 2], 0)
         ordered = np.sort(np.where(members, owners, -1), axis=1)
         seen = (ordered[:, 1:] != ordered[:, :-1]).sum(axis=1) + (ordered[:, 0] >= 0)
         doubt = _UNSEEN_VEHICLES / (_UNSEEN_VEHICLES + seen * seen / 4)
@@ -107,3 +107,10 @@ class FlowField:
             pace_spread=np.sqrt((spreads[0] / (middle[0] + 1e-9)) ** 2 + doubt * _UNSEEN_PACE_SPREAD**2),
             heading_spread=np.sqrt(spreads[1] ** 2 + doubt * _UNSEEN_HEADING_SPREAD**2),
         )
+
+
+def _main_flow(directions: Vectors, near: Bools) -> Bools:
+    """Of (n, k) samples, the near ones that go the way which most of them share."""
+    pairs = directions.view(float).reshape(*directions.shape, 2)
+    alike = (pairs @ pairs.transpose(0, 2, 1) > _SAME_WAY_COSINE) & near[:, None]
+    return alike[np.arange(len(near)), (alike.sum(axis=2) * near).argmax(axis=1)]

@@ -11,7 +11,7 @@ from inference.detections import Floats, Vectors
 # The root of width times height of a typical car's box, seen from above and behind.
 CAR_SCALE_M = 2.2
 _HORIZONS = np.geomspace(0.01, 6, 64)
-_MOST_CARS = 1_500
+_ENOUGH_CARS, _MOST_CARS = 60, 1_500
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,12 +52,15 @@ class GroundPlane:
         )
 
     def scale_px(self, points: Vectors) -> Floats:
+        return self._scale_px(points.imag)
+
+    def _scale_px(self, rows_px: Floats) -> Floats:
         """Roads climb and bend, so rows beyond any car seen keep the smallest scale."""
-        return np.maximum(self.slope * (points.imag - self.horizon_px), self.smallest_px)
+        return np.maximum(self.slope * (rows_px - self.horizon_px), self.smallest_px)
 
     def car_scales_px(self, boxes: Floats) -> Floats:
         """The scale of a car that stands where each box does."""
-        return self.scale_px(1j * boxes[:, 3])
+        return self._scale_px(boxes[:, 3])
 
     def sizes_cars(self, boxes: Floats) -> Floats:
         return geometry.scales(boxes) / self.car_scales_px(boxes)
@@ -88,6 +91,10 @@ class CarSizes:
         self.cars = np.zeros(0, complex) if cars is None else cars
         self.plane = GroundPlane.fit(self.cars.real, self.cars.imag, size_px)
         self._size_px, self._since_fit, self._depths = size_px, 0, 1.0
+
+    @property
+    def few(self) -> bool:
+        return len(self.cars) < _ENOUGH_CARS
 
     @property
     def known(self) -> bool:

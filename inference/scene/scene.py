@@ -20,7 +20,6 @@ _MOST_VIEWS = 8
 _CHECK_SAMPLES = 40
 _CHECK_VEHICLES = 3
 _KNOWN_VEHICLES, _MATURE_VEHICLES = 12, 150
-_ENOUGH_CARS = 60
 _GOOD_AGREEMENT = 0.55
 _POOR_AGREEMENT = 0.15
 _SAME_PICTURE = 0.7
@@ -109,7 +108,7 @@ class Scene:
 
     @property
     def needs_sizes(self) -> bool:
-        return len(self.views[-1].sizes.cars) < _ENOUGH_CARS
+        return self.views[-1].sizes.few
 
     @property
     def plane(self) -> GroundPlane:

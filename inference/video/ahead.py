@@ -1,9 +1,10 @@
-"""Running an iterator in a background thread, a bounded distance ahead of its consumer."""
+"""Running an iterator a bounded distance ahead of its consumer."""
 
 import queue
 import sys
 import threading
-from collections.abc import Generator
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import TypeVar
@@ -16,8 +17,19 @@ class _End:
     error: BaseException | None = None
 
 
+def with_coming(items: Iterable[T], count: int) -> Iterator[tuple[T, Sequence[T]]]:
+    """Each item, with up to `count` that follow it."""
+    coming: deque[T] = deque()
+    for item in items:
+        coming.append(item)
+        if len(coming) > count:
+            yield coming.popleft(), coming
+    while coming:
+        yield coming.popleft(), coming
+
+
 def run_ahead(items: Generator[T, None, None], depth: int) -> Generator[T, None, None]:
-    """Yields `items` and raises what they raise. Closing this generator ends the thread and closes `items`."""
+    """Yields `items` from a thread and raises what they raise. Closing this ends the thread and closes `items`."""
     ready: queue.Queue[T | _End] = queue.Queue(max(depth, 2))
     leaving = threading.Event()
 

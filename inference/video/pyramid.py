@@ -35,14 +35,13 @@ class Pyramid:
     def patches(self, boxes: Floats, box_px: int, side_px: int) -> Image:
         """(n, side, side) squares in which each box fills the middle `box_px`, sampled between pixels."""
         steps = (boxes[:, 2:] - boxes[:, :2]) / box_px
-        levels = np.maximum(np.log2(steps.prod(axis=1)) / 2 + 0.4, 0).astype(int)
+        levels = np.maximum(np.log2(steps[:, 0] * steps[:, 1]) / 2 + 0.4, 0).astype(int)
         shrink = 0.5 ** levels[:, None]
-        maps = np.zeros((len(boxes), 2, 3))
-        maps[:, (0, 1), (0, 1)] = steps * shrink
-        maps[:, :, 2] = (boxes[:, :2] + steps * (box_px - side_px + 1) / 2) * shrink - 0.5
+        maps = np.zeros((len(boxes), 6))
+        maps[:, ::4] = steps * shrink
+        maps[:, 2::3] = (boxes[:, :2] + steps * (box_px - side_px + 1) / 2) * shrink - 0.5
         patches = np.empty((len(boxes), side_px, side_px), np.uint8)
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        self[int(levels.max(initial=0))]
-        for patch, level, to_frame in zip(patches, levels.tolist(), maps, strict=True):
-            cv2.warpAffine(self._levels[level], to_frame, (side_px, side_px), patch, flags, cv2.BORDER_REPLICATE)
+        for patch, level, to_frame in zip(patches, levels.tolist(), maps.reshape(-1, 2, 3), strict=True):
+            cv2.warpAffine(self[level], to_frame, (side_px, side_px), patch, flags, cv2.BORDER_REPLICATE)
         return patches

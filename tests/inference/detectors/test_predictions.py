@@ -51,7 +51,7 @@ def test_yolo_finds_what_ultralytics_finds(yolo, yolo_weights, ultralytics, traf
     image = np.ascontiguousarray(traffic[region])
     options = {"conf": 0.1, "iou": 0.6, "agnostic_nms": True, "classes": COCO_ROAD_USERS}
     assert_agree(yolo.detect([image])[0], *ultralytics_boxes(ultralytics, yolo_weights, image, **options), sure=0.4)
-    assert (yolo.name, yolo.cost, yolo.notice) in {("yolo11n.pt", cost, None) for cost in (1, 0.05)}
+    assert (yolo.name, yolo.cost, yolo.notice) == ("yolo11n.pt", 1, None)
 
 
 def test_images_of_mixed_shapes_come_back_in_order(yolo, traffic):
@@ -67,6 +67,13 @@ def test_the_cuda_code_run_on_a_cpu_finds_the_same(yolo, yolo_weights, traffic):
     on_torch = NeuralDetector("torch", 1, *load_on_torch(yolo_weights, "cpu"), batch_pixels=1)
     expected = yolo.detect([traffic])[0]
     assert_agree(on_torch.detect([traffic])[0], expected.boxes, expected.scores, sure=0.4)
+
+
+def test_a_padded_cuda_batch_keeps_nothing_of_the_batch_before(yolo_weights, traffic):
+    on_torch = NeuralDetector("torch", 1, *load_on_torch(yolo_weights, "cpu"), batch_pixels=10**6)
+    cars, blank = traffic[:160, 224:384], np.zeros((96, 128, 3), np.uint8)
+    assert [len(found) > 0 for found in on_torch.detect([cars] * 4)] == [True] * 4
+    assert [len(found) > 0 for found in on_torch.detect([blank, cars, blank])] == [False, True, False]
 
 
 @pytest.mark.parametrize("architecture", ["yolov8n", "yolov10n", "yolo26n", "yolo26n-p6"])
