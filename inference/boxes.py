@@ -77,7 +77,7 @@ def at_edge(boxes: Floats, size_px: tuple[int, int]) -> Bools:
 
 
 def as_vectors(pairs: Floats) -> Vectors:
-    return pairs[..., 0] + 1j * pairs[..., 1]
+    return np.array(pairs[..., :2], float, order="C").view(complex)[..., 0]
 
 
 def unit(vectors: Vectors) -> Vectors:

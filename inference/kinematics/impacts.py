@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from inference import boxes as geometry
-from inference.detections import Bools, Floats, Kind
+from inference.detections import Bools, Kind
 from inference.kinematics.traffic import Traffic
 from inference.kinematics.triggers import Trigger
 from inference.records import Category
@@ -48,12 +48,11 @@ class Impacts:
     def _followed(self, traffic: Traffic, steps: int) -> Bools:
         """Whether the detector has seen the whole vehicle since the jolt, so that the box is still on one."""
         sightings = traffic.sightings
-        sizes = geometry.scales(sightings.boxes) / traffic.car_scales_px
         return (
             traffic.vehicles
             & (traffic.steps.detections[:, -steps:].sum(axis=1) >= 2)
             & (sightings.confidences > self._settings.starting_score)
-            & (sizes > 0.5)
+            & (traffic.sizes_cars > 0.5)
             & (traffic.car_scales_px > self._settings.faint_px)
         )
 
@@ -91,6 +90,7 @@ class Impacts:
         slips_px = np.abs((centres[:, -1] - centres[:, 0]) - (paths[:, -1] - paths[:, 0]))
         halted &= slips_px < 0.25 * traffic.moves.scales_px[:, -1]
         halted &= self._followed(traffic, 7) & (traffic.car_scales_px > settings.legible_px)
+        halted &= traffic.vouched
         # Two vehicles that collide slide on together.
         pushing = np.isin(traffic.sightings.ids, list(self._contacts)) * 0.3 * speeds[:, _AT_SPEED].min(axis=1)
         halted &= speeds[:, _AT_REST].max(axis=1) < np.maximum(2.5 * settings.walking_speed_m_s, pushing)
@@ -139,9 +139,11 @@ class Impacts:
         first, second = (rows[side] for side in np.nonzero(touching))
         points, velocity = traffic.points, traffic.velocity
         apart_m = np.abs(traffic.plane.rectify((points[first] + points[second]) / 2, points[first] - points[second]))
-        sizes_m: Floats = CAR_SCALE_M * geometry.scales(sightings.boxes) / traffic.car_scales_px
+        sizes_m = CAR_SCALE_M * traffic.sizes_cars
         met = apart_m < 1.3 * (sizes_m[first] + sizes_m[second])
         met &= np.abs(velocity[first] - velocity[second]) > self._settings.contact_speed_m_s
+        if not met.any():
+            return
         crossing = np.abs(geometry.unit(velocity[first] * velocity[second].conj()).imag) > _CROSSING_SINE
         crossing &= (
             np.minimum(np.abs(velocity[first]), np.abs(velocity[second])) > 0.5 * self._settings.walking_speed_m_s
@@ -150,7 +152,8 @@ class Impacts:
         headings = geometry.unit(traffic.moves.velocities[:, -4:])
         steady = np.abs(headings.sum(axis=1)) > np.maximum(0.75 * traffic.moves.valid[:, -4:].sum(axis=1), 0.5)
         # Where all traffic is known to go one way, a crash shows as a halt.
-        crossing &= ~(self._one_way(traffic)[first] & self._one_way(traffic)[second])
+        one_way = self._one_way(traffic)
+        crossing &= ~(one_way[first] & one_way[second])
         crossing &= steady[first] & steady[second]
         for row, other, across in zip(first[met], second[met], crossing[met].tolist(), strict=True):
             earlier = self._contacts.get(int(sightings.ids[row]))

@@ -70,7 +70,7 @@ class Manoeuvres:
             stretch = float(0.85 * scales_px.min()), float(1.15 * scales_px.max())
             brisk = self._scene.brisk_speed(complex(tangents[row, -1]), stretch, traffic.sightings.ids[row])
             excess[row] = min(excess[row], (speed / brisk) ** 0.75 * pace[row] ** 0.25 - 1)
-        effects = np.stack([np.abs(drift_m), braking, excess]) / self._least * ready
+        effects = np.array([np.abs(drift_m), braking, excess]) / self._least * ready
         if settings.posterior_updates and effects.max() < 1:
             return []
 
@@ -80,22 +80,22 @@ class Manoeuvres:
             moves.points[:, -1], moves.scales_px[:, -1], tangents[:, -1], moving, settings.neighbour_scales
         )
         usual = traffic.usual
-        spreads = np.stack([usual.pace_spread, usual.heading_spread * np.abs(traffic.velocity), usual.pace_spread])
+        spreads = np.array([usual.pace_spread, usual.heading_spread * np.abs(traffic.velocity), usual.pace_spread])
         sources = [
             summarise(states, history & _HISTORY_COUNTS_FOR),
-            summarise(np.stack([pace, states[1, :, -1], pace])[:, None], near),
+            summarise(np.array([pace, states[1, :, -1], pace])[:, None], near),
             Source(
                 np.broadcast_to(usual.vehicles, spreads.shape), np.broadcast_to(_SCENE_MEAN, spreads.shape), spreads**2
             ),
         ]
         reference = self._references.estimate(traffic.sightings.ids, ready, sources, _LEAST_VARIANCE)
-        jitter = np.stack([along_jitter, traffic.jitter_px * moves.pixel_along(1j * tangents), along_jitter])
+        jitter = np.array([along_jitter, traffic.jitter_px * moves.pixel_along(1j * tangents), along_jitter])
         statistics = project(weights, states, reference)
         scores = surprise(
             statistics, correlated_variance(weights, reference, moves.intervals_s, jitter), settings.alpha
         )
-        scores = np.stack([scores[:2].max(axis=0), scores[Pattern.DECELERATION], scores[Pattern.OVERSPEED]])
-        plausible = np.stack(
+        scores = np.array([scores[:2].max(axis=0), scores[Pattern.DECELERATION], scores[Pattern.OVERSPEED]])
+        plausible = np.array(
             [
                 self._steered(traffic, states, paced, drift_m),
                 self._braked(traffic, states[0], paced, drop),

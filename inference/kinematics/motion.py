@@ -61,7 +61,7 @@ def measure_moves(steps: Steps, plane: GroundPlane | None, size_px: tuple[int, i
 def frenet(velocities: Vectors, tangents: Vectors) -> Floats:
     """The kinematic state k = [u, w, s], stacked on a new first axis: along the road, across it, and speed."""
     local = velocities * tangents.conj()
-    return np.stack([local.real, local.imag, np.abs(local)])
+    return np.array([local.real, local.imag, np.abs(local)])
 
 
 def road_axes(headings: Vectors, local: bool) -> Vectors:
@@ -78,4 +78,4 @@ def neighbours(points: Vectors, scales_px: Floats, headings: Vectors, moving: Bo
     near &= moving
     np.fill_diagonal(near, False)
     same_way = near & ((headings[:, None] * headings.conj()).real > 0.7)
-    return np.stack([same_way, same_way, near])
+    return np.array([same_way, same_way, near])

@@ -60,7 +60,10 @@ class Queues:
         queued = (around & (slow & (slow_around >= settings.queue_vehicles))).any(axis=1)
         queued &= ~self._holding_up(traffic, slow & queued, around, slow)
         # Until a view has seen much traffic flow, a few slow vehicles together are more likely waiting than stranded.
-        waiting = (around & (slow & (slow_around >= settings.queue_vehicles - 2))).any(axis=1) & (not traffic.mature)
+        waiting = (around & (slow & (slow_around >= settings.queue_vehicles - 2))).any(axis=1)
+        # So is a distant one on a busy road: those that it waits behind are too small to be counted.
+        waiting |= (geometry.scales(traffic.outlines) < settings.faint_px) & (counted.sum() >= settings.busy_vehicles)
+        waiting &= not traffic.mature
 
         triggers = []
         left = crowded & on_road

@@ -33,7 +33,8 @@ class Standstill:
         self._note_slowing(traffic)
         if not slow.any() and not self._spots and not self._slow_since:
             return []
-        stranded = crashed | self._across(traffic)
+        across = self._across(traffic)
+        stranded = crashed | across
         # Time in a queue does not count: what alerts is a vehicle that stays when the queue has gone.
         unsure = ~traffic.measured | (speeds < limits + 2 * traffic.slow_error)
         self._slow_since = {
@@ -44,14 +45,14 @@ class Standstill:
         self._slow_since.update(dict.fromkeys(sightings.ids[slow & queued & ~stranded].tolist(), now_s))
         free = slow & sightings.seen & ~self._spots.follow(traffic, slow)
         if free.any():
-            needed_s = self._needed_s(traffic, crashed, self._slowed(traffic))
+            needed_s = self._needed_s(traffic, crashed, across, self._slowed(traffic))
             needed_s[waiting & ~stranded] = np.maximum(needed_s, settings.faint_standing_s)[waiting & ~stranded]
             for row in np.flatnonzero(free & (needed_s < np.inf)).tolist():
                 score = (now_s - self._slow_since[ids[row]]) / needed_s[row]
                 window_s = min(needed_s[row], _LONGEST_WINDOW_S)
                 if score > 1 and self._stood(traffic, row, window_s, *history.path(ids[row], now_s - window_s)):
                     trigger = traffic.trigger(
-                        Category.STOPPED_VEHICLE, row, score, needed_s[row], self._reading(traffic, row)
+                        Category.STOPPED_VEHICLE, row, score, needed_s[row], self._reading(traffic, row, across[row])
                     )
                     self._spots.add(trigger, traffic.view, sightings.confidences[row] < settings.starting_score)
         return self._spots.triggers()
@@ -88,14 +89,14 @@ class Standstill:
         soon = np.abs(since_s[:, None] - times_s.real) < self._settings.slowing_s
         return (soon & (np.abs(traffic.points[:, None] - points) < 1.5 * traffic.car_scales_px[:, None])).any(axis=1)
 
-    def _needed_s(self, traffic: Traffic, crashed: Bools, slowed: Bools) -> Floats:
+    def _needed_s(self, traffic: Traffic, crashed: Bools, across: Bools, slowed: Bools) -> Floats:
         """How long each vehicle must stand. The less is known of it and its place, the longer."""
         settings, sightings, usual = self._settings, traffic.sightings, traffic.usual
         on_open_road = (traffic.usual_px_s != 0) & (np.abs(usual.velocity) > settings.open_road_speed_m_s)
         scales_px = geometry.scales(sightings.boxes)
         on_open_road &= traffic.on_ground
         inside = ~geometry.at_edge(sightings.boxes, traffic.size_px)
-        vouched = traffic.steps.detections[:, -6:].any(axis=1)
+        vouched = traffic.vouched
         came = on_open_road & inside & traffic.trusted
         well_known = usual.vehicles >= settings.well_known_examples
         reach = np.where(well_known, settings.shoulder_reach_scales, settings.parked_reach_scales)
@@ -106,7 +107,7 @@ class Standstill:
                 crashed & vouched,
                 came & (traffic.arrived | slowed) & vouched,
                 came & small & slowed,
-                was_there & inside & ((sightings.confidences > settings.least_confidence) | self._across(traffic)),
+                was_there & inside & ((sightings.confidences > settings.least_confidence) | across),
                 came & slowed,
                 was_there
                 & (sightings.confidences > settings.starting_score)
@@ -149,11 +150,11 @@ class Standstill:
         along = np.abs(moves_m).max() < self._settings.stopped_pace * traffic.reference_speed[row] * window_s * 2 / 3
         return bool(along and np.abs(across_m).max() < self._settings.drift_m)
 
-    def _reading(self, traffic: Traffic, row: int) -> str:
+    def _reading(self, traffic: Traffic, row: int, across: bool) -> str:
         reading = "has stopped" if traffic.arrived[row] else "is standing"
         if traffic.usual_px_s[row] == 0:
             return reading
-        if self._across(traffic)[row]:
+        if across:
             return reading + " across the road"
         beside = traffic.usual.distance[row] > self._settings.lane_reach_scales
         return reading + (" beside moving traffic" if beside else " where traffic normally moves")

@@ -28,10 +28,10 @@ def coefficients(recent: Bools, sustained: Bools, earlier: Bools, later: Bools, 
     Sideways motion is read over `recent`, speed over `sustained`, and deceleration from `earlier` to `later`.
     In the paper, the first two are the recent segment and the last two its halves.
     """
-    masks = np.stack([recent, sustained, earlier, later])
+    masks = np.array([recent, sustained, earlier, later])
     brief, held, old, new = masks / np.maximum(masks.sum(axis=2, keepdims=True), 1)
     both = earlier.any(axis=1, keepdims=True) & later.any(axis=1, keepdims=True)
-    return np.stack([brief, recent * intervals_s, held, (old - new) * both, -held])
+    return np.array([brief, recent * intervals_s, held, (old - new) * both, -held])
 
 
 def project(weights: Floats, states: Floats, reference: Reference) -> Floats:

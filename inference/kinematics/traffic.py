@@ -39,6 +39,7 @@ class Traffic:
     outlines: Floats
     points: Vectors
     car_scales_px: Floats
+    sizes_cars: Floats
     vehicles: Bools
     on_ground: Bools
     measured: Bools
@@ -53,6 +54,11 @@ class Traffic:
     usual_px_s: Vectors
     usual_before: Vectors
     reference_speed: Floats
+
+    @property
+    def vouched(self) -> Bools:
+        """Detected lately, at two different times: once may be a car that passed over a box which slipped off."""
+        return np.count_nonzero(self.steps.detections[:, -8:], axis=1) >= 2
 
     def keeps_shape(self, moves: int, tolerance: float | Floats = 0.3) -> Bools:
         """Whether each box kept its size on the ground, and its proportions, over its last moves."""
@@ -124,6 +130,7 @@ class Surveyor:
             outlines=outlines,
             points=points,
             car_scales_px=car_scales_px,
+            sizes_cars=sizes,
             vehicles=(sightings.kinds != Kind.PERSON) & (sightings.kinds != Kind.BICYCLE),
             on_ground=(sizes > settings.least_size_cars) & (sizes < largest),
             measured=span_s > 1.5 * settings.step_s,

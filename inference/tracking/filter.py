@@ -39,7 +39,7 @@ def predict(tracks: Tracks, elapsed_s: float, agility: float) -> None:
     relative = velocity / box[:, 2:]
     spread = tracks["velocity_variance"]
     # Timestamps jitter, which moves a fast box far along its path.
-    squared_speed = np.einsum("ij,ij->i", relative, relative)
+    squared_speed = np.vecdot(relative, relative)
     tracks["position_variance"] += elapsed_s * (2 * tracks["covariance"] + elapsed_s * (spread + 0.1 * squared_speed))
     tracks["covariance"] += elapsed_s * spread
     spread += elapsed_s * (agility * agility + 0.5 * squared_speed)
@@ -69,5 +69,4 @@ def mismatch(tracks: Tracks, measured: Floats, noise: Floats) -> Floats:
     offsets = (measured[:, :2] - box[..., :2]) / sides
     resized = np.log(measured[:, 2:] / box[..., 2:])
     spread = tracks["position_variance"][:, None] + noise
-    squares = offsets * offsets / spread[..., None] + resized * resized / (0.04 + noise)[:, None]
-    return squares[..., 0] + squares[..., 1]
+    return np.vecdot(offsets, offsets) / spread + np.vecdot(resized, resized) / (0.04 + noise)

@@ -38,6 +38,7 @@ _TRACK = np.dtype(
         ("detections", float),
         ("misses", float),
         ("votes", float, max(Kind) + 2),  # Summed scores for each kind; the last is `UNKNOWN`.
+        ("kind", np.int64),  # The one with the most votes.
     ]
 )
 _GATE = 16.0
@@ -90,17 +91,17 @@ class Tracker:
         return geometry.lengths(self.tracks["velocity"] / self.tracks["box"][:, 2:])
 
     def kinds(self) -> Ints:
-        votes = self.tracks["votes"][:, :-1]
-        return np.where(votes.any(axis=1), votes.argmax(axis=1), Kind.UNKNOWN)
+        return self.tracks["kind"].copy()
 
     def keep(self, rows: Bools) -> None:
         if not rows.all():
-            self.tracks = self.tracks[rows]
+            self.tracks = self.tracks.compress(rows)
 
     def shift(self, offset_px: Floats) -> None:
         """The camera moved by this much, which is no motion of any vehicle."""
-        self.tracks["box"][:, :2] += offset_px
-        self.tracks["measured"] += np.tile(offset_px, 2)
+        if offset_px.any():
+            self.tracks["box"][:, :2] += offset_px
+            self.tracks["measured"] += offset_px[[0, 1, 0, 1]]
 
     def carry(self, rows: Bools, boxes: Floats) -> None:
         """Move the chosen tracks to where optical flow found them. `boxes` has a row for every track."""
@@ -142,12 +143,14 @@ class Tracker:
         rows, columns = rows[close], columns[close]
         left[columns] = False
 
-        self._vote(rows, found[columns])
+        self._vote(rows, found.kinds[columns], found.scores[columns])
         tracks["detected_s"][rows] = self.time_s
         seen = tracks["seen_s"][rows] == self.time_s
         if seen.any():
             self.redraw(rows[seen], found.boxes[columns[seen]])
-        self.place(rows[~seen], found.boxes[columns[~seen]])
+            rows, columns = rows[~seen], columns[~seen]
+        if len(rows):
+            self.place(rows, found.boxes[columns])
         return left
 
     def place(self, rows: Ints, boxes: Floats) -> None:
@@ -198,8 +201,9 @@ class Tracker:
         new["born_s"] = new["seen_s"] = new["drawn_s"] = new["moved_s"] = self.time_s
         new["carried_s"] = new["missed_s"] = new["jolted_s"] = new["conflict_s"] = -np.inf
         new["looked_s"] = new["detected_s"] = np.where(found.scores > 0, self.time_s, -np.inf)
+        new["kind"] = Kind.UNKNOWN
         self.tracks = tracks
-        self._vote(np.arange(len(tracks) - len(found), len(tracks)), found)
+        self._vote(np.arange(len(tracks) - len(found), len(tracks)), found.kinds, found.scores)
 
     def report(self, occupied: Floats, after_break: bool) -> Sightings:
         tracks = self.tracks
@@ -225,7 +229,7 @@ class Tracker:
 
     def _discount_reshaping(self, rows: Ints, boxes: Floats) -> None:
         """When a box takes in a neighbour, or loses a part, only its steadier edge tells how the vehicle moved."""
-        tracks = self.tracks[rows]
+        tracks = self.tracks.take(rows)
         moves, sides = boxes - tracks["measured"], tracks["box"][:, 2:]
         elapsed_s = self.time_s - tracks["seen_s"][:, None]
         growths = tracks["growth"][:, None] * elapsed_s * sides
@@ -242,6 +246,10 @@ class Tracker:
         tracks["measured"][rows] = boxes
         tracks["seen_s"][rows] = self.time_s
 
-    def _vote(self, rows: Ints, found: Detections) -> None:
-        self.tracks["votes"][rows, found.kinds] += found.scores
-        self.tracks["detections"][rows] += found.scores > 0
+    def _vote(self, rows: Ints, kinds: Ints, scores: Floats) -> None:
+        """A blob has no score, so it counts for nothing."""
+        tracks, votes = self.tracks, self.tracks["votes"]
+        votes[rows, kinds] += scores
+        tracks["detections"][rows] += scores > 0
+        named = rows[kinds >= 0]
+        tracks["kind"][named] = votes[named, :-1].argmax(axis=1)
