@@ -197,7 +197,9 @@ def _serve(module: str, socket: str, memory: str) -> None:
     # A service manager signals every process. That must stop the caller in good order, and not look like a crash.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     threading.Thread(target=_follow_caller, daemon=True).start()
-    import_module(module)
+    # The caller will fail on the same import, and say what to do.
+    with suppress(ImportError):
+        import_module(module)
     _caller = _Caller(int(socket), int(memory))
     with suppress(EOFError, ConnectionError):
         _caller.serve()

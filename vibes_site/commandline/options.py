@@ -25,7 +25,7 @@ def add_analysis_options(parser: ArgumentParser) -> None:
         default=[],
         help="off, low, normal or high for one category, such as swerve=low; may be repeated",
     )
-    detections = parser.add_argument_group("MOTChallenge detections (.txt, .txt.gz)")
+    detections = parser.add_argument_group("MOTChallenge detections (.txt, .csv, .tsv, .txt.gz, .csv.gz)")
     detections.add_argument("--fps", type=positive, help="their frames a second")
     detections.add_argument("--frame-size", metavar="WxH", type=_frame_size, help="their frame's size in pixels")
     method = parser.add_argument_group("method")

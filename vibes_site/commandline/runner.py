@@ -33,7 +33,7 @@ logger = logging.getLogger(__name__)
 
 
 def is_video(path: Path) -> bool:
-    return not path.name.lower().endswith((".txt", ".txt.gz"))
+    return not path.name.lower().endswith((".txt", ".csv", ".tsv", ".txt.gz", ".csv.gz"))
 
 
 @contextmanager
