@@ -9,10 +9,11 @@ from django.core.validators import BaseValidator, MaxValueValidator, MinValueVal
 from django.db import models
 from django.db.models import Q
 from django.db.models.functions import Now
+from django.utils import timezone
 from django.utils.text import slugify
 
 from inference.detections import Kind
-from inference.records import Category, Flow
+from inference.records import Category, Condition, Flow
 from inference.settings import Sensitivity
 from jobs.leases import LEASE
 
@@ -85,17 +86,21 @@ class Camera(models.Model):
         """Whether it should have a watcher."""
         return self.enabled and bool(self.url)
 
+    @property
+    def in_contraflow(self) -> bool:
+        return bool(self.contraflow and self.contraflow_until and self.contraflow_until > timezone.now())
+
 
 class State(models.TextChoices):
     """The engine's conditions, and those that only the platform can know."""
 
-    WATCHING = "watching"
-    LEARNING = "learning"
-    REDUCED_COVERAGE = "reduced_coverage"
-    VIEW_CHANGED = "view_changed"
-    FROZEN = "frozen"
-    DARK = "dark"
-    BLINDED = "blinded"
+    WATCHING = Condition.WATCHING.value
+    LEARNING = Condition.LEARNING.value
+    REDUCED_COVERAGE = Condition.REDUCED_COVERAGE.value
+    VIEW_CHANGED = Condition.VIEW_CHANGED.value
+    FROZEN = Condition.FROZEN.value
+    DARK = Condition.DARK.value
+    BLINDED = Condition.BLINDED.value
     OFFLINE = "offline"
     UNWATCHED = "unwatched"
     DISABLED = "disabled"

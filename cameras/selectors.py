@@ -9,10 +9,10 @@ from django.db.models import Count, Min, Q, QuerySet
 from django.db.models.functions import Now
 from django.utils import timezone
 
+from accounts.access import Access
 from cameras import trails
 from cameras.health import NO_WORKER
 from cameras.models import FAULTS, SILENCE, Camera, Health, Minute, Outage, SavedScene, State
-from cameras.services import contraflow_holds
 from inference.records import Trail
 
 
@@ -34,6 +34,10 @@ class Status:
 
 def cameras() -> QuerySet[Camera]:
     return Camera.objects.select_related("health").order_by("name")
+
+
+def visible(access: Access) -> QuerySet[Camera]:
+    return access.limit(cameras(), "group")
 
 
 def health_of(camera: Camera) -> Status:
@@ -69,11 +73,13 @@ class WatcherState:
     lowest_rate_hz: float
 
 
-def watchers() -> list[WatcherState]:
-    """Each process that watches cameras now. `jobs.selectors.workers` also lists those that have none."""
+def watchers(access: Access) -> list[WatcherState]:
+    """Each process that watches visible cameras now. `jobs.selectors.workers` also lists those that have none."""
     fresh = Health.objects.filter(reported_at__gt=Now() - SILENCE).exclude(state__in=[State.UNWATCHED, State.DISABLED])
-    rows = fresh.values_list("worker", "detector", "detector_notice").annotate(
-        cameras=Count("pk"), busy=Count("pk", filter=Q(overloaded=True)), lowest=Min("rate_hz")
+    rows = (
+        access.limit(fresh)
+        .values_list("worker", "detector", "detector_notice")
+        .annotate(cameras=Count("pk"), busy=Count("pk", filter=Q(overloaded=True)), lowest=Min("rate_hz"))
     )
     return [WatcherState(*row) for row in rows.order_by("worker")]
 
@@ -87,14 +93,18 @@ def availability(camera: Camera, start: datetime, end: datetime) -> float | None
 
 
 def availabilities(among: Sequence[Camera], start: datetime, end: datetime) -> dict[int, float | None]:
-    """By id, the share of that time, since the camera was added, that lay in no outage."""
+    """By id, the share of that time, since the camera was added, that lay in no outage.
+
+    None for a camera that is switched off: it has no outages, and is not watching either.
+    """
     end = min(end, timezone.now())
-    starts = {camera.pk: max(start, camera.created_at) for camera in among}
+    starts = {camera.pk: max(start, camera.created_at) for camera in among if camera.live}
     lost = dict.fromkeys(starts, timedelta())
     rows = Outage.objects.filter(camera__in=starts, started_at__lt=end).exclude(ended_at__lte=start)
     for pk, since, until in rows.values_list("camera", "started_at", "ended_at"):
         lost[pk] += max(min(until or end, end) - max(since, starts[pk]), timedelta())
-    return {pk: 1 - lost[pk] / (end - since) if since < end else None for pk, since in starts.items()}
+    shares = {pk: 1 - lost[pk] / (end - since) for pk, since in starts.items() if since < end}
+    return {camera.pk: shares.get(camera.pk) for camera in among}
 
 
 def minutes(camera: Camera) -> QuerySet[Minute]:
@@ -103,7 +113,7 @@ def minutes(camera: Camera) -> QuerySet[Minute]:
 
 def learned_road(camera: Camera) -> SavedScene | None:
     """The scene in use, for its `view` and `arrows`."""
-    return camera.scenes.defer("data").filter(contraflow=contraflow_holds(camera)).first()
+    return camera.scenes.defer("data").filter(contraflow=camera.in_contraflow).first()
 
 
 def recent_tracks(camera: Camera, start: datetime, end: datetime) -> Iterator[tuple[datetime, Trail]]:

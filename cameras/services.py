@@ -32,6 +32,8 @@ def prepare_camera(camera: Camera, **fields: Any) -> Camera:
         set_source(camera, **source)
     for name, value in fields.items():
         setattr(camera, name, value)
+    if camera.synthetic and camera.url:
+        raise ValidationError({"url": "The demo camera takes no stream: its alerts would be marked as synthetic."})
     camera.full_clean()
     return camera
 
@@ -90,7 +92,7 @@ def set_contraflow(camera: Camera, change: str, until: datetime) -> Camera:
     if not timezone.now() < until <= timezone.now() + LONGEST_CONTRAFLOW:
         raise ValidationError({"contraflow_until": "Give a time within the coming year."})
     _lock(camera)
-    if change != camera.contraflow or not contraflow_holds(camera):
+    if change != camera.contraflow or not camera.in_contraflow:
         camera.scenes.filter(contraflow=True).delete()
     return change_camera(camera, contraflow=change, contraflow_until=until)
 
@@ -100,10 +102,6 @@ def end_contraflow(camera: Camera) -> Camera:
     change_camera(camera, contraflow="", contraflow_until=None)
     camera.scenes.filter(contraflow=True).delete()
     return camera
-
-
-def contraflow_holds(camera: Camera) -> bool:
-    return bool(camera.contraflow and camera.contraflow_until and camera.contraflow_until > timezone.now())
 
 
 @transaction.atomic

@@ -1,6 +1,6 @@
 """What people decided about events, as labels for `vibes evaluate`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
@@ -11,9 +11,9 @@ from accounts import audit
 from accounts.access import Access
 from accounts.models import Role, Scope
 from cameras.models import Clip
-from events import archives, rules
+from events import archives, rules, selectors
 from events.feeds.export import lines
-from events.models import Event, Miss, Review
+from events.models import Event, Miss, Review, Source
 from inference.evaluation.labels import IGNORE, NORMAL
 
 MOST_EVENTS = 2000
@@ -38,13 +38,15 @@ def remove_miss(access: Access, miss: Miss) -> None:
     miss.delete()
 
 
-def members(events: QuerySet[Event], with_misses: QuerySet[Clip]) -> list[archives.Member]:
+def members(access: Access, filters: Mapping[str, Any]) -> list[archives.Member]:
     """labels.csv and the videos that it names. What has no video any more is left out."""
+    access.require(Role.VIEWER, Scope.CLIPS)
+    events = selectors.matching(access, filters)
     decided = list(events.filter(review__in=[Review.CONFIRMED, Review.DISMISSED]).order_by("id")[: MOST_EVENTS + 1])
     if len(decided) > MOST_EVENTS:
         raise ValidationError(f"More than {MOST_EVENTS} reviewed events match. Choose a shorter time.")
     clip_ids = {event.clip_id for event in decided if event.clip_id}
-    clip_ids |= set(with_misses.exclude(misses=None).values_list("pk", flat=True))
+    clip_ids |= set(_with_misses(access, filters).values_list("pk", flat=True))
     videos: list[tuple[str, Any, list[Row]]] = [
         (f"clip-{clip.pk}{PurePath(clip.file.name or '').suffix}", clip.file, list(_clip_rows(clip)))
         for clip in Clip.objects.filter(pk__in=clip_ids).order_by("id")
@@ -58,6 +60,15 @@ def members(events: QuerySet[Event], with_misses: QuerySet[Clip]) -> list[archiv
         raise ValidationError("Nothing that matches has been confirmed, dismissed or marked and still has its video.")
     table = [HEADER, *(line for name, _, rows in videos for line in _table(name, rows))]
     return [("labels.csv", lines(table)), *((name, file) for name, file, _ in videos)]
+
+
+def _with_misses(access: Access, filters: Mapping[str, Any]) -> QuerySet[Clip]:
+    """These may have no event for a filter to match, so any filter but by clip or for all clips leaves them out."""
+    clips = access.limit(Clip.objects.exclude(misses=None))
+    if "clip" in filters:
+        return clips.filter(pk=filters["clip"])
+    narrowed = any(value for name, value in filters.items() if (name, value) != ("source", [Source.CLIP]))
+    return clips.none() if narrowed else clips
 
 
 def _clip_rows(clip: Clip) -> Iterator[Row]:

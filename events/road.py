@@ -7,7 +7,6 @@ from typing import Self
 from shapely import Point, Polygon
 
 from cameras.models import Camera
-from cameras.services import contraflow_holds
 from events.models import Carriageway, Finding, Mute, Zone
 from inference.records import Category
 
@@ -36,7 +35,7 @@ class Road:
     def of(cls, camera_id: int) -> Self:
         camera = Camera.objects.get(pk=camera_id)
         mutes = list(Mute.objects.in_force().filter(camera=camera).select_related("zone").order_by("id"))
-        if not contraflow_holds(camera):
+        if not camera.in_contraflow:
             return cls(list(camera.zones.order_by("id")), mutes, list(camera.carriageways.all()))
         # A flow's usual name may now be on the wrong carriageway, and a scene learned afresh numbers its views afresh.
         if camera.contraflow == Camera.RELEARN:

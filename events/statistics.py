@@ -1,5 +1,6 @@
 """Counts of events, for any filter that the list of events takes."""
 
+from collections.abc import Mapping
 from datetime import UTC, timedelta, tzinfo
 from typing import Any
 
@@ -8,10 +9,14 @@ from django.db.models.functions import ExtractHour, TruncDate
 from django.utils import timezone
 
 from accounts.access import Access
+from cameras import selectors as camera_selectors
 from events import selectors
 from events.models import Review, Source
 
 DEFAULT_SPAN = timedelta(days=7)
+# A camera is called noisy when at least this many of its alerts, and this share of them, were dismissed.
+NOISY_DISMISSALS, NOISY_SHARE = 3, 0.5
+NO_EVENTS = {"events": 0, "confirmed": 0, "dismissed": 0, "dismissed_share": None}
 
 
 def summarise(access: Access, time_zone: tzinfo = UTC, **filters: Any) -> dict[str, Any]:
@@ -38,6 +43,20 @@ def summarise(access: Access, time_zone: tzinfo = UTC, **filters: Any) -> dict[s
         "by_hour": by(hour=ExtractHour("alert_at", tzinfo=time_zone)),
         "by_day": by(day=TruncDate("alert_at", tzinfo=time_zone)),
     }
+
+
+def rank_cameras(access: Access, filters: Mapping[str, Any], summary: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The noisiest first. Only those that the filters let through, since any other would seem to have been quiet."""
+    lookups = {"camera": "pk__in", "group": "group__in", "road": "road__in"}
+    given = {lookup: filters[name] for name, lookup in lookups.items() if filters.get(name)}
+    cameras = list(camera_selectors.visible(access).filter(**given))
+    available = camera_selectors.availabilities(cameras, summary["since"], summary["until"])
+    counted = {row["camera"]: row for row in summary["by_camera"]}
+    rows = []
+    for camera in cameras:
+        row = NO_EVENTS | counted.get(camera.pk, {}) | {"camera": camera, "availability": available[camera.pk]}
+        rows.append(row | {"noisy": row["dismissed"] >= NOISY_DISMISSALS and row["dismissed_share"] >= NOISY_SHARE})
+    return sorted(rows, key=lambda row: (not row["noisy"], -row["dismissed"], -row["events"]))
 
 
 def _seconds(wait: timedelta | None) -> float | None:

@@ -43,5 +43,5 @@ def _ringing(access: Access) -> list[int]:
 
 def _blind(access: Access) -> list[tuple[Camera, cameras.Status]]:
     """A camera that has been turned away raises no alerts either."""
-    statuses = ((camera, cameras.health_of(camera)) for camera in access.limit(cameras.cameras(), "group"))
+    statuses = ((camera, cameras.health_of(camera)) for camera in cameras.visible(access))
     return [(camera, status) for camera, status in statuses if status.fault or status.state == State.VIEW_CHANGED]

@@ -47,7 +47,6 @@ urlpatterns = [
     path("cameras/", cameras.index, name="cameras"),
     path("cameras/add/", cameras.add, name="add-camera"),
     on("post", "cameras/try/", actions.CameraActions, "try_address", "try-address"),
-    path("cameras/demo/remove/", cameras.remove_demo, name="remove-demo"),
     path("cameras/<int:camera_id>/", cameras.detail, name="camera"),
     on("post", "cameras/<int:pk>/forget/", actions.CameraActions, "forget", "forget-road"),
     path("status/", status.index, name="status"),

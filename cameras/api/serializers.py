@@ -65,7 +65,9 @@ class CoverageSerializer(serializers.Serializer[None]):
 
 
 class AvailabilitySerializer(serializers.Serializer[None]):
-    availability = serializers.FloatField(allow_null=True, help_text="The share of the time that lay in no outage.")
+    availability = serializers.FloatField(
+        allow_null=True, help_text="The share of the time that lay in no outage. Null for a disabled camera."
+    )
 
 
 class SpanSerializer(serializers.Serializer[None]):

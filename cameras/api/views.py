@@ -29,7 +29,7 @@ class CameraView(mixins.ListModelMixin, mixins.RetrieveModelMixin, View):
 
     def get_queryset(self) -> QuerySet[Camera]:
         filters = self.query(serializers.CameraFilterSerializer) if self.action == "list" else {}
-        return self.access.limit(selectors.cameras(), "group").filter(**filters)
+        return selectors.visible(self.access).filter(**filters)
 
     def create(self, request: Request) -> Response:
         return self.answer(administration.save_camera(self.access, None, **self.body(self.serializer_class)), 201)
@@ -95,4 +95,4 @@ class HealthView(View):
     serializer_class = serializers.CoverageSerializer
 
     def coverage(self, request: Request) -> Response:
-        return Response({"coverage": selectors.coverage(self.access.limit(selectors.cameras(), "group"))})
+        return Response({"coverage": selectors.coverage(selectors.visible(self.access))})

@@ -4,17 +4,13 @@ from typing import Any
 
 from django.db.models import Count, F, Max, Q
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
-from django.views.decorators.http import require_POST
 
-from accounts import audit
 from accounts.access import of_user, requires
 from accounts.models import Role
 from cameras import selectors
-from cameras.models import Camera, Picture, State
-from cameras.services import contraflow_holds
-from events import clips
+from cameras.models import Camera, Picture
 from events import selectors as events
 from events.models import Lane
 from frontend import plots
@@ -27,7 +23,7 @@ RECENT = 8
 
 def index(request: HttpRequest) -> HttpResponse:
     access, search = of_user(request), request.GET.get("search", "").replace("\0", "").strip()
-    found = access.limit(selectors.cameras(), "group").annotate(picture_at=F("picture__taken_at"))
+    found = selectors.visible(access).annotate(picture_at=F("picture__taken_at"))
     found = found.filter(Q(name__icontains=search) | Q(road__icontains=search) | Q(group__icontains=search))
     queued = events.lane(access, Lane.QUEUE).prefetch_related(None).filter(clip=None).order_by()
     open_by_camera = {
@@ -63,7 +59,7 @@ def add(request: HttpRequest) -> HttpResponse:
 
 def detail(request: HttpRequest, camera_id: int) -> HttpResponse:
     access, now = of_user(request), timezone.now()
-    camera = get_object_or_404(access.limit(selectors.cameras(), "group"), pk=camera_id)
+    camera = get_object_or_404(selectors.visible(access), pk=camera_id)
     status, scene = selectors.health_of(camera), selectors.learned_road(camera)
     view = status.view or (scene.view if scene else 1)
     arrows = scene.arrows if scene and scene.view == view else []
@@ -85,24 +81,12 @@ def detail(request: HttpRequest, camera_id: int) -> HttpResponse:
         "zones": zones,
         "zone_names": {zone.pk: zone.name for zone in zones},
         "mutes": events.mutes(access).filter(camera=camera).order_by("expires_at"),
-        "in_contraflow": contraflow_holds(camera),
         "levels": [
             (f"sensitivity.{name}", WORDS["category"][name], camera.sensitivity.get(name, "normal"))
             for name in MEASURED_CATEGORIES
         ],
-        "availability": None
-        if status.state == State.DISABLED
-        else selectors.availability(camera, now - timedelta(days=7), now),
+        "availability": selectors.availability(camera, now - timedelta(days=7), now),
         "outages": selectors.outages(camera)[:RECENT],
         "events": events.events(access, camera=[camera.pk]).prefetch_related(None).order_by("-alert_at")[:RECENT],
     }
     return render(request, "frontend/camera.html", context)
-
-
-@require_POST
-@requires(Role.ADMINISTRATOR)
-def remove_demo(request: HttpRequest) -> HttpResponse:
-    if of_user(request).limit(Camera.objects.filter(synthetic=True), "group").exists():
-        clips.remove_demo()
-        audit.record(of_user(request), "demo.remove")
-    return redirect("incidents")

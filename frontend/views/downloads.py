@@ -44,15 +44,8 @@ class EventDownloads(ConsoleView):
 
     def labels(self, request: Request) -> HttpResponseBase:
         filters = self.query(EventFilterSerializer)
-        # A clip in which the engine found nothing has no event for a filter to match.
-        clips = selectors.clips(self.access)
-        if "clip" in filters:
-            clips = clips.filter(pk=filters["clip"])
-        elif any(value not in ([], ["clip"]) for value in filters.values()):
-            clips = clips.none()
-        self.access.require(self.read_role, Scope.CLIPS)
         try:
-            members = labels.members(selectors.matching(self.access, filters), clips)
+            members = labels.members(self.access, filters)
         except ValidationError as error:
             return render(request._request, "frontend/no_labels.html", {"reason": error.messages[0]}, status=400)
         audit.record(self.access, "labels.export", query=request.query_params.urlencode()[:1000])

@@ -11,16 +11,11 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from accounts.access import of_user
-from cameras import selectors as cameras
 from cameras.models import validate_time_zone
 from events import selectors
 from events.api.queries import EventFilterSerializer
-from events.statistics import summarise
+from events.statistics import rank_cameras, summarise
 from frontend.views.pages import camera_names, page_of
-
-# A camera is called noisy when at least this many of its alerts, and this share of them, were dismissed.
-NOISY_DISMISSALS, NOISY_SHARE = 3, 0.5
-NO_EVENTS = {"events": 0, "confirmed": 0, "dismissed": 0, "dismissed_share": None}
 
 
 def index(request: HttpRequest) -> HttpResponse:
@@ -36,23 +31,13 @@ def statistics(request: HttpRequest) -> HttpResponse:
     if filters is not None:
         access = of_user(request)
         summary = summarise(access, _zone(request), **{name: value for name, value in filters.items() if value})
-        among = access.limit(cameras.cameras(), "group")
-        listed = list(among.filter(pk__in=filters["camera"]) if filters.get("camera") else among)
-        available = cameras.availabilities(listed, summary["since"], summary["until"])
-        counted = {row["camera"]: row for row in summary["by_camera"]}
-        rows = []
-        for camera in listed:
-            row = NO_EVENTS | counted.get(camera.pk, {}) | {"camera": camera}
-            row["noisy"] = row["dismissed"] >= NOISY_DISMISSALS and row["dismissed_share"] >= NOISY_SHARE
-            # One that is switched off has no outages, and is not watching either.
-            rows.append(row | {"availability": available[camera.pk] if camera.live else None})
         by_hour = {row["hour"]: row["events"] for row in summary["by_hour"]}
         context |= {
             "summary": summary,
             "categories": sorted(summary["by_category"], key=lambda row: -row["events"]),
             "hours": [(hour, by_hour.get(hour, 0)) for hour in range(24)],
             "busiest_hour": max(by_hour.values(), default=1),
-            "rows": sorted(rows, key=lambda row: (not row["noisy"], -row["dismissed"], -row["events"])),
+            "rows": rank_cameras(access, filters, summary),
             "zone": _zone(request),
         }
     return render(request, "frontend/statistics.html", context)

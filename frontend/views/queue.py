@@ -10,7 +10,6 @@ from django.views.decorators.cache import never_cache
 from accounts.access import of_user
 from cameras import selectors as cameras
 from cameras.models import Clip
-from cameras.services import contraflow_holds
 from events import changes, selectors
 from events.api.shapes import EventSerializer
 from events.models import Lane, State
@@ -30,7 +29,7 @@ def index(request: HttpRequest) -> HttpResponse:
         "cursor": cursor,
         "events": EventSerializer(events, many=True).data,  # type: ignore[arg-type]
         "most_cards": MOST_CARDS,
-        "has_cameras": access.limit(cameras.cameras(), "group").filter(enabled=True).exclude(url="").exists(),
+        "has_cameras": cameras.visible(access).filter(enabled=True).exclude(url="").exists(),
         "busy_clips": selectors.clips(access).filter(state__in=Clip.IN_PROGRESS).order_by("id"),
         "unjudged_clips": selectors.clips(access).exclude(problems=[]),
     }
@@ -52,14 +51,14 @@ def pulse(request: HttpRequest) -> HttpResponse:
 def handover(request: HttpRequest) -> HttpResponse:
     cursor, access = changes.latest_cursor(), of_user(request)
     open_events = selectors.events(access, state=State.OPEN, lane=[Lane.QUEUE]).prefetch_related(None)
-    among = list(access.limit(cameras.cameras(), "group").exclude(url=""))
+    among = list(cameras.visible(access).exclude(url=""))
     context = {
         "cursor": cursor,
         "events": open_events.order_by("-severity", "id")[:MOST_CARDS],
         "open_count": open_events.count(),
         "mutes": selectors.mutes(access).order_by("expires_at"),
         "disabled": [camera for camera in among if not camera.enabled],
-        "contraflows": [camera for camera in among if contraflow_holds(camera)],
+        "contraflows": [camera for camera in among if camera.in_contraflow],
     }
     return render(request, "frontend/handover.html", context)
 

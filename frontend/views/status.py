@@ -28,7 +28,7 @@ def index(request: HttpRequest) -> HttpResponse:
         "last_analysed": access.limit(Clip.objects.exclude(detector="")).order_by("-started_at").first(),
         "last_asked": answered.order_by("-id").first(),
         "queues": queue_states(),
-        "watchers": cameras.watchers(),
+        "watchers": cameras.watchers(access),
         "database": connection.display_name,
         "broker": "Redis" if settings.REDIS_URL else "Files in the data folder",
         "data_dir": settings.DATA_DIR,

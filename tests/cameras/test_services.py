@@ -5,10 +5,13 @@ from django.core.exceptions import ValidationError
 from django.db.models import F
 from django.utils import timezone
 
+from accounts.access import SYSTEM, Access
+from accounts.models import Role
 from cameras import credentials, health, selectors, services
 from cameras.addresses import is_forbidden
 from cameras.models import Camera, Health, State
 from inference.errors import InputError
+from inference.records import Condition
 from jobs.models import Job
 
 URL = "rtsp://127.0.0.1:9/road"
@@ -98,3 +101,19 @@ def test_a_silent_watcher_reads_as_a_fault_and_leaves_one_gap(camera, noticed):
     assert gap.ended_at - gap.started_at >= timedelta(seconds=60)
     camera.created_at = gap.started_at - (gap.ended_at - gap.started_at)
     assert selectors.availability(camera, timezone.now() - timedelta(days=1), gap.ended_at) == pytest.approx(0.5)
+
+
+def test_a_camera_that_is_switched_off_is_not_called_available(camera):
+    span = timezone.now() - timedelta(days=1), timezone.now() + timedelta(days=1)
+    assert selectors.availability(camera, *span) == 1
+    assert selectors.availability(services.change_camera(camera, enabled=False), *span) is None
+
+
+def test_watchers_are_counted_only_for_the_cameras_that_one_may_see(camera):
+    health.report(camera.pk, State.WATCHING, worker="watch-1")
+    assert [watcher.cameras for watcher in selectors.watchers(SYSTEM)] == [1]
+    assert selectors.watchers(Access("south", Role.VIEWER, ("south",))) == []
+
+
+def test_each_of_the_engines_conditions_is_a_state():
+    assert [State(condition).name for condition in Condition] == [condition.name for condition in Condition]

@@ -182,6 +182,12 @@ def test_a_noisy_camera_stands_out_and_a_bad_filter_is_named(signed_in, sited_ca
         assert "not valid: since" in signed_in.get(path, {"since": "yesterday"}).text
 
 
+def test_statistics_list_no_camera_that_the_filters_leave_out(signed_in, sited_camera):
+    report(Camera.objects.create(name="A2 south", road="A2", group="south"))
+    for filters in ({"road": "A1"}, {"group": "north"}, {"camera": sited_camera.pk}):
+        assert [row["camera"] for row in signed_in.get("/statistics/", filters).context["rows"]] == [sited_camera]
+
+
 def test_a_share_is_never_rounded_up_to_all():
     assert [percent(share) for share in (None, 0, 0.75, 0.99999, 1)] == ["-", "0%", "75%", "99.9%", "100%"]
 

@@ -26,9 +26,7 @@ OPERATORS_WRITE = (
     r"api-event-(acknowledge|release|confirm|dismiss|recategorise|note|reference|close|reopen|undo|hold)"
     r"|api-clip-(list|cancel|retry|hold)|api-mute-.*|api-camera-contraflow|upload-.*|(mark|remove)-miss"
 )
-ADMINISTRATORS_WRITE = (
-    r"api-(camera|zone|carriageway)-.*|api-(event|clip)-(detail|lift-hold)|remove-demo|try-address|forget-road"
-)
+ADMINISTRATORS_WRITE = r"api-(camera|zone|carriageway)-.*|api-(event|clip)-(detail|lift-hold)|try-address|forget-road"
 ROLES = ("viewer", "operator", "administrator")
 SECRET = "Zebra"
 
@@ -74,7 +72,7 @@ def requests(sited_camera):
         if not re.fullmatch(OPEN, pattern.name):
             subject = next((rows[word] for word in pattern.name.split("-") if word in rows), None)
             arguments = [subject.pk] if pattern.pattern.regex.groups else []
-            methods = getattr(pattern.callback, "actions", ["post" if pattern.name == "remove-demo" else "get"])
+            methods = getattr(pattern.callback, "actions", ["get"])
             path = reverse(pattern.name, args=arguments)
             found += [(pattern.name, method, path, bool(arguments)) for method in methods if method != "head"]
     assert len(found) > 80

@@ -7,7 +7,6 @@ from functools import partial
 from zipfile import BadZipFile
 
 from cameras.models import Camera, SavedScene
-from cameras.services import contraflow_holds
 from events.work.watching.scribe import Scribe
 from inference.records import Condition, Flow
 from inference.scene import Scene
@@ -20,7 +19,7 @@ YOUNG_INTERVAL_S, MATURE_INTERVAL_S = 10.0, 120.0
 class SceneKeeper:
     def __init__(self, camera: Camera, scribe: Scribe) -> None:
         self._camera, self._scribe = camera, scribe
-        self.contraflow = contraflow_holds(camera)
+        self.contraflow = camera.in_contraflow
         self.scene = self._load()
         self._saved_s = time.monotonic()
         self._saved_as: tuple[int, Condition] | None = None

@@ -12,7 +12,6 @@ from django.utils import timezone
 
 from cameras import health
 from cameras.models import FAULTS, Camera, Health, Picture, State
-from cameras.services import contraflow_holds
 from cameras.sources import PICTURE_WIDTH_PX
 from events.work.watching.scribe import Scribe
 from inference.video import Frame
@@ -33,7 +32,7 @@ class Vitals:
 
     def __init__(self, camera: Camera, scribe: Scribe, **about: str) -> None:
         self._camera, self._scribe, self._about = camera, scribe, about
-        self._contraflow = contraflow_holds(camera)
+        self._contraflow = camera.in_contraflow
         self.outdated = self.overloaded = self._looked_at = False
         self.rate_hz = 0.0
         self.frame: Frame | None = None
@@ -94,5 +93,5 @@ class Vitals:
 
     def _read_camera(self) -> None:
         unchanged = Camera.objects.filter(pk=self._camera.pk, revision=self._camera.revision).exists()
-        self.outdated = not unchanged or contraflow_holds(self._camera) != self._contraflow
+        self.outdated = not unchanged or self._camera.in_contraflow != self._contraflow
         self._looked_at = Health.objects.filter(pk=self._camera.pk, looked_at__gt=Now() - LOOKED_AT).exists()

@@ -10,6 +10,7 @@ import pytest
 from django.db import OperationalError, transaction
 from django.utils import timezone
 
+from accounts.access import SYSTEM
 from cameras import selectors, services
 from cameras.models import Camera, Health, Likeness, State
 from events.models import Event, Finding
@@ -217,7 +218,7 @@ def test_a_worker_takes_what_it_has_room_for_and_follows_changes(user, settings,
             assert status(second).state == State.UNWATCHED
             services.change_camera(first, url=f"{site.url}/road.mp4")
             wait_for(lambda: services.present_picture(first))
-            assert [watcher.cameras for watcher in selectors.watchers()] == [1]
+            assert [watcher.cameras for watcher in selectors.watchers(SYSTEM)] == [1]
             services.change_camera(first, enabled=False)
             wait_for(lambda: status(second).state == State.OFFLINE)
         finally:
