@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from django.conf import settings
+from django.core.management import call_command
 from django.db.models import Q
 from django.utils import timezone
 
@@ -49,3 +50,4 @@ def trim_logs() -> None:
     before = timezone.now() - LOG_LIFE
     changes.expire(before)
     sending.forget(before)
+    call_command("clearsessions")

@@ -8,6 +8,7 @@ from django.core.files import File
 from django.db import transaction
 from django.db.models.functions import Now
 
+from accounts.errors import ConflictError
 from accounts.models import User
 from cameras.models import Camera, Clip
 from events import scratch
@@ -40,12 +41,12 @@ def add_clip(
 @transaction.atomic
 def retry_clip(clip: Clip) -> None:
     """Queue a failed or cancelled clip again, such as after a detector has been supplied."""
+    if not (clip.file or clip.synthetic):
+        raise ConflictError("Its file was deleted to stay within the storage limit. Upload it again.")
     failed = Clip.objects.filter(pk=clip.pk, state__in=[Clip.State.FAILED, Clip.State.CANCELLED])
-    # Retention may have deleted an upload's file.
-    if (clip.file or clip.synthetic) and failed.update(
-        state=Clip.State.QUEUED, problems=[], analysed_s=0, finished_at=None
-    ):
-        enqueue(WATCH_DEMO if clip.synthetic else ANALYSE_CLIP, clip.pk)
+    if not failed.update(state=Clip.State.QUEUED, problems=[], analysed_s=0, finished_at=None):
+        raise ConflictError("Only a failed or cancelled clip can be analysed again.")
+    enqueue(WATCH_DEMO if clip.synthetic else ANALYSE_CLIP, clip.pk)
 
 
 def want_rendition(clip: Clip) -> bool:
@@ -96,12 +97,3 @@ def add_demo() -> bool:
     if created:
         enqueue(WATCH_DEMO, camera.clips.create(name="synthetic-demo.mp4").pk)
     return created
-
-
-@transaction.atomic
-def remove_demo() -> bool:
-    """Returns False if there was no demo."""
-    for clip in Clip.objects.filter(camera__synthetic=True):
-        remove_clip(clip)
-    deleted, _ = Camera.objects.filter(synthetic=True).delete()
-    return deleted > 0

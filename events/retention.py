@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet, Sum
 from django.utils import timezone
 
+from accounts.errors import ConflictError
 from cameras.kinds import WATCH_CAMERA
 from cameras.models import Camera, Clip, Likeness, Minute, Outage, Retention, TrackBatch
 from events import clips, services
@@ -27,6 +28,9 @@ def hold(subject: Event | Clip, reference: str) -> None:
     """Keep it, whatever its age, until it is released. A held clip keeps its events, and a held event its clip."""
     if not 0 < len(reference := reference.strip()) <= 100:
         raise ValidationError({"hold_reference": "Give the case's reference, in at most 100 characters."})
+    # Otherwise the end of the second case would lift the hold of the first.
+    if subject.hold_reference not in ("", reference):
+        raise ConflictError(f"It is held already, for {subject.hold_reference!r}. An administrator can lift that hold.")
     _set_hold(subject, reference)
 
 
@@ -56,6 +60,19 @@ def erase_camera(camera: Camera) -> None:
     for batch in _batches(camera.events.all()):
         _erase(batch)
     camera.delete()
+
+
+def erase_demo() -> bool:
+    """Returns False if there was no demo."""
+    demos = list(Camera.objects.filter(synthetic=True))
+    for camera in demos:
+        erase_camera(camera)
+    return bool(demos)
+
+
+def precious(events: QuerySet[Event]) -> QuerySet[Event]:
+    """Those that somebody has asked to keep."""
+    return events.filter(_HELD | _CONFIRMED)
 
 
 def set_policy(**fields: float) -> Retention:

@@ -24,6 +24,8 @@ def upload(
     access.require(Role.OPERATOR, Scope.CLIPS)
     if not access.sees(camera.group if camera else None):
         raise ValidationError({"camera": "Name a camera of your groups, or you could not see the clip afterwards."})
+    if camera and camera.synthetic:
+        raise ValidationError({"camera": "The demo camera takes no uploads: they would be marked as synthetic."})
     digest = _digest(file, camera, recorded_at) if key else ""
     receipts = UploadReceipt.objects.filter(owner=access.name, key=key)
     if key and (receipt := receipts.first()):

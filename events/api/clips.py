@@ -62,7 +62,8 @@ class ClipView(mixins.ListModelMixin, mixins.RetrieveModelMixin, Holdable):
     @action(["POST"], detail=True)
     def retry(self, request: Request, pk: str) -> Response:
         """Analyse a failed or cancelled clip again."""
-        clips.retry_clip(self.get_object())
+        clips.retry_clip(clip := self.get_object())
+        audit.record(self.access, "clip.retry", clip)
         return self.answer(self.get_object())
 
     @extend_schema(responses=TrailSerializer(many=True))

@@ -11,6 +11,7 @@ from django.db.models.functions import Now
 from cameras import trails
 from cameras.models import Clip, Track
 from events.clips import fail_clip
+from events.retention import precious
 from events.services import record_event, remove_events
 from events.storage import local_path
 from events.work.detector import configured_detector
@@ -70,6 +71,11 @@ class Recorder:
         with self._lease.fenced():
             # Incident numbers repeat from run to run only with the same detector.
             if self._clip.detector != detector.name:
+                if precious(self._clip.events.all()).exists():
+                    raise PermanentError(
+                        "The detector has changed, and its results would replace incidents that are held or "
+                        "confirmed. Upload the clip again to analyse it afresh."
+                    )
                 remove_events(self._clip.events.all())
             self._clip.tracks.all().delete()
             self._row.update(

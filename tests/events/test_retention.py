@@ -1,16 +1,17 @@
 from datetime import timedelta
 
 import pytest
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from cameras.models import Camera, Clip
-from events import clips, retention, storage
+from events import chores, clips, retention, storage
 from events.models import Event, Finding
 from events.services import record_event
 from inference.records import Phase
 from jobs.models import Job
-from tests.support.api import report
+from tests.support.api import keyed, report
 from tests.support.events import make_event
 
 
@@ -68,3 +69,17 @@ def test_a_cancelled_clip_keeps_its_alerts_and_a_hold_keeps_both(clip):
     retention.release(clip)
     retention.sweep()
     assert (Clip.objects.count(), Event.objects.count()) == (0, 0)
+
+
+def test_a_second_case_does_not_replace_a_hold(aged):
+    client, path = keyed("operator"), f"/api/v1/events/{aged(1).pk}/hold/"
+    replies = [client.post(path, {"hold_reference": case}, "application/json") for case in ("Case 7", "Case 7", "8")]
+    assert [reply.status_code for reply in replies] == [200, 200, 409]
+    assert Event.objects.get().hold_reference == "Case 7"
+
+
+def test_expired_sessions_are_forgotten(db):
+    for key, days in (("old", -1), ("new", 1)):
+        Session.objects.create(session_key=key, expire_date=timezone.now() + timedelta(days=days))
+    chores.trim_logs()
+    assert Session.objects.get().pk == "new"

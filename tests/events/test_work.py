@@ -1,25 +1,30 @@
 """The jobs that follow an upload, run in this process. tests/vibes_site runs them on real workers."""
 
 import io
+from contextlib import nullcontext
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from django.core.files import File
 from django.core.files.base import ContentFile
+from django.core.management import CommandError, call_command
 from hypothesis import given
 from PIL import Image
 
+from accounts.models import AuditEntry
 from cameras.models import Camera, Clip, Track
-from events import clips, records
+from events import clips, records, retention
 from events.kinds import EXPLAIN
 from events.models import Event, Finding
 from events.services import record_event
 from events.work.analyse_clip import Recorder
 from inference.records import Phase, Progress, Summary
+from jobs.errors import PermanentError
 from jobs.leases import claim
 from jobs.models import Job
 from tests.support import mock_vlm as vlm
-from tests.support.api import logged
+from tests.support.api import act, keyed, logged
 from tests.support.events import events, make_event, make_trail
 from tests.support.jobs import pass_time, run_due_jobs
 from tests.support.videos import write_video
@@ -156,5 +161,41 @@ def test_removing_a_clip_leaves_no_file_and_no_copy_in_the_log(clip, framed, set
 def test_the_demo_is_added_once_and_removed_with_its_work_and_nothing_else(clip):
     assert [clips.add_demo(), clips.add_demo()] == [True, False]
     assert Job.objects.get().kind == "watch_demo"
-    assert [clips.remove_demo(), clips.remove_demo()] == [True, False]
+    assert [retention.erase_demo(), retention.erase_demo()] == [True, False]
     assert (Job.objects.count(), Camera.objects.count(), Clip.objects.get()) == (0, 0, clip)
+
+
+def test_the_demo_camera_takes_nothing_real_and_keeps_what_is_held(user):
+    clips.add_demo()
+    client, demo = keyed(), Clip.objects.get()
+    upload = client.post("/api/v1/clips/", {"file": ContentFile(b"real", "a.mp4"), "camera": demo.camera_id})
+    stream = client.patch(f"/api/v1/cameras/{demo.camera_id}/", {"url": "rtsp://127.0.0.1:9/a"}, "application/json")
+    assert [list(reply.json()["errors"]) for reply in (upload, stream)] == [["camera"], ["url"]]
+    retention.hold(demo, "Training")
+    with pytest.raises(CommandError, match="held"):
+        call_command("demo", "remove")
+    assert Clip.objects.get() == demo
+
+
+@pytest.mark.parametrize("kept_by", ["held event", "held clip", "confirmation", None])
+def test_a_rerun_with_another_detector_replaces_nothing_that_is_held_or_confirmed(user, kept_by):
+    clip = clips.add_clip(ContentFile(b"", "road.mp4"), user)
+    event = record_event(clip, make_event(phase=Phase.OPENED)).event
+    if kept_by == "confirmation":
+        act(event, "confirm")
+    elif kept_by:
+        retention.hold(event if kept_by == "held event" else clip, "Case 7")
+    with pytest.raises(PermanentError, match="Upload the clip again") if kept_by else nullcontext():
+        Recorder(claim(Job.objects.get()), clip).begin(SimpleNamespace(name="another", notice=None))
+    assert Event.objects.count() == bool(kept_by)
+
+
+def test_a_retry_that_would_do_nothing_is_refused_and_one_that_works_is_audited(clip):
+    client, path = keyed("operator"), f"/api/v1/clips/{clip.pk}/retry/"
+    assert client.post(path).status_code == 409
+    clips.cancel_clip(clip)
+    assert client.post(path).json()["state"] == "queued"
+    assert AuditEntry.objects.get().action == "clip.retry"
+    clips.cancel_clip(clip)
+    Clip.objects.update(file="")
+    assert "Upload it again" in client.post(path).json()["detail"]

@@ -1,7 +1,11 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from events.clips import add_demo, remove_demo
+from django.core.exceptions import ValidationError
+from django.core.management import CommandError
+
+from events.clips import add_demo
+from events.retention import erase_demo
 from vibes_site.management import running
 from vibes_site.management.base import PlainCommand
 
@@ -16,4 +20,7 @@ class Command(PlainCommand):
         running.migrate()
         if action == "add":
             return "Added the demo. `vibes serve` analyses it." if add_demo() else "The demo is there already."
-        return "Removed the demo." if remove_demo() else "There is no demo to remove."
+        try:
+            return "Removed the demo." if erase_demo() else "There is no demo to remove."
+        except ValidationError as error:
+            raise CommandError(error.messages[0]) from None
