@@ -1,6 +1,7 @@
 """Signing in through an OpenID Connect provider, which also says what each user may do."""
 
 import logging
+import re
 from typing import Any
 
 from django.conf import settings
@@ -52,7 +53,9 @@ class Backend(OIDCAuthenticationBackend):
         return User.objects.filter(oidc_subject=claims["sub"])
 
     def create_user(self, claims: dict[str, Any]) -> User:
-        name = str(claims.get("preferred_username") or claims.get("email") or claims["sub"])[:140]
+        name = str(claims.get("preferred_username") or claims.get("email") or claims["sub"])
+        # A name that the model refuses would leave a user whom no administrator can deactivate.
+        name = re.sub(r"[^\w.@+-]+", "-", User.normalize_username(name))[:140]
         if User.objects.filter(username__iexact=name).exists():
             name = f"{name}-{get_random_string(6)}"
         return self.update_user(User.objects.create_user(name, oidc_subject=claims["sub"]), claims)

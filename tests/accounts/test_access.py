@@ -113,3 +113,10 @@ def test_the_provider_gives_role_and_groups_and_takes_over_no_local_user(through
 @pytest.mark.parametrize("claims", [{"aud": "other"}, {"iss": "other"}, {"exp": 1}, {"nonce": "x"}, {"roles": []}])
 def test_a_token_that_is_not_for_us_or_gives_no_role_is_refused(through_provider, claims):
     assert not through_provider(**claims)
+
+
+@pytest.mark.parametrize("name", ["Jo O'Neill", "ROADS\\jo", "idp|7"])
+def test_a_user_from_the_provider_can_be_deactivated_whatever_their_name(through_provider, name):
+    assert through_provider(preferred_username=name)
+    path = f"/api/v1/users/{User.objects.get(oidc_subject='7').pk}/"
+    assert keyed().patch(path, {"is_active": False}, "application/json").json()["is_active"] is False
