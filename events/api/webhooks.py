@@ -16,7 +16,7 @@ NO_STORE = {"Cache-Control": "no-store"}
 
 
 class WebhookSerializer(serializers.ModelSerializer[Webhook]):
-    topics = list_of(Topic.choices, help_text="All unless given.")
+    topics = list_of(Topic.choices, allow_empty=False, help_text="All unless given.")
     sources = list_of(Source.choices, allow_empty=False, help_text="`live` unless given.")
     lanes = list_of(Lane.choices, help_text="`queue` unless given.")
     cameras = serializers.ListField(child=IdField(), required=False, max_length=5000)

@@ -156,3 +156,9 @@ def test_the_guard_is_asked_when_an_address_is_saved_and_when_it_is_used(sited_c
 
 def test_waits_grow_from_a_second_to_ten_minutes():
     assert [sending.wait_after(n).total_seconds() for n in (1, 3, 20, 21, 27, 900)] == [1, 4, 5, 10, 600, 600]
+
+
+@pytest.mark.parametrize("name", ["topics", "sources"])
+def test_a_webhook_that_would_never_be_sent_anything_is_refused(user, name):
+    reply = keyed().post("/api/v1/webhooks/", {"name": "A", "url": "http://127.0.0.1:1/", name: []}, "application/json")
+    assert list(reply.json()["errors"]) == [name]
