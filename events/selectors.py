@@ -57,11 +57,6 @@ def lane_counts(access: Access) -> dict[str, int]:
     return dict(matching(access, {}).filter(closed_at=None).values_list("lane").annotate(Count("id")))
 
 
-def taken(access: Access) -> QuerySet[Event]:
-    """Who is dealing with what."""
-    return events(access, state=State.OPEN).exclude(taken_by="").order_by("taken_by", "-severity", "id")
-
-
 def unacknowledged(access: Access) -> QuerySet[Event]:
     waiting = events(access, state=State.OPEN, lane=[Lane.QUEUE]).exclude(waiting_since=None)
     return waiting.order_by("-severity", "waiting_since")

@@ -100,10 +100,6 @@ def update_event(event_id: int, **fields: Any) -> None:
             publish(event, Change.Kind.UPDATED)
 
 
-def set_out_of_view(event_id: int, out_of_view: bool) -> None:
-    update_event(event_id, out_of_view=out_of_view)
-
-
 def apply_road(camera_id: int) -> None:
     """Bring what still goes on into line with the camera's zones, mutes and names as they are now."""
     with changes.writing():

@@ -34,11 +34,6 @@ if OIDC_ISSUER:
         sys.exit(f"VIBES_OIDC_ISSUER is set, so {_missing.args[0]} must be too.")
     AUTHENTICATION_BACKENDS.append("accounts.oidc.Backend")
 
-_overdue_s = os.environ.get("VIBES_OVERDUE_S") or "120"
-if not _overdue_s.isdecimal():
-    sys.exit(f"VIBES_OVERDUE_S must be a whole number of seconds, not {_overdue_s!r}.")
-OVERDUE_AFTER = timedelta(seconds=int(_overdue_s))
-
 DATEX_COUNTRY, _, DATEX_PUBLISHER = (os.environ.get("VIBES_DATEX_PUBLISHER") or "zz:VIBES").partition(":")
 if len(DATEX_COUNTRY) != 2 or not DATEX_PUBLISHER:
     sys.exit("VIBES_DATEX_PUBLISHER must be a two-letter country code and your national identifier, as in nl:EXAMPLE.")

@@ -32,24 +32,22 @@ def metrics(request: HttpRequest) -> HttpResponse:
         return JsonResponse({"detail": "Send an API key."}, status=401, headers={"WWW-Authenticate": "Bearer"})
     if reason := asker.refusal(Role.VIEWER, Scope.METRICS):
         return JsonResponse({"detail": reason}, status=403)
-    return HttpResponse(generate_latest(_Site(asker)), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return HttpResponse(generate_latest(_Site()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 class _Site(Collector):
-    def __init__(self, asker: access.Access) -> None:
-        self._asker = asker
+    """Of every camera: the metrics scope needs access to every group."""
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
         yield from self._cameras()
-        events = self._asker.limit(Event.objects.filter(state=State.OPEN))
-        rows = events.values_list("lane", "category").annotate(Count("id"))
+        rows = Event.objects.filter(state=State.OPEN).values_list("lane", "category").annotate(Count("id"))
         yield _gauge("open_events", "Events that are open.", ["lane", "category"], rows)
         yield from _work()
         if (free := storage.free_bytes()) is not None:
             yield _gauge("disk_free_bytes", "Free space on the media's disk.", [], [(free,)])
 
     def _cameras(self) -> Iterator[GaugeMetricFamily]:
-        cameras = list(self._asker.limit(selectors.cameras(), "group"))
+        cameras = list(selectors.cameras())
         yield _gauge("cameras", "Cameras in each state.", ["state"], selectors.coverage(cameras).items())
         live = [(camera, selectors.health_of(camera)) for camera in cameras if camera.live]
         for name, field, text in (

@@ -3,6 +3,7 @@
 import os
 import sys
 import warnings
+from datetime import timedelta
 from urllib.parse import urlsplit
 
 import environ
@@ -37,6 +38,7 @@ MAX_UPLOAD_BYTES = _whole("VIBES_MAX_UPLOAD_MB", 50_000) * 10**6
 DISK_RESERVE_BYTES = _whole("VIBES_DISK_RESERVE_MB", 500) * 10**6
 CAMERAS_PER_WORKER = _whole("VIBES_CAMERAS_PER_WORKER", 8)
 API_REQUESTS_PER_MINUTE = _whole("VIBES_API_REQUESTS_PER_MINUTE", 6000)
+OVERDUE_AFTER = timedelta(seconds=_whole("VIBES_OVERDUE_S", 120))
 SECRET_KEY_FALLBACKS = os.environ.get("VIBES_OLD_SECRET_KEYS", "").split()
 
 S3_BUCKET = os.environ.get("VIBES_S3_BUCKET") or None

@@ -38,7 +38,7 @@ def test_a_dismissal_needs_a_reason_and_leaves_the_queue(sited_camera):
 
 def test_operators_see_who_took_what_and_undo_only_their_own_work(sited_camera):
     event = act(report(sited_camera), "acknowledge", access=FIRST)
-    assert [row.taken_by for row in selectors.taken(SECOND)] == ["first"]
+    assert [row.taken_by for row in selectors.events(SECOND)] == ["first"]
     with pytest.raises(PermissionDenied):
         act(event, "undo", access=SECOND)
     act(event, "release", access=FIRST)

@@ -169,7 +169,7 @@ def same_place(first: Sequence[float], second: Sequence[float]) -> bool:
 
 def _mark(key: str, out_of_view: bool) -> None:
     with suppress(Event.DoesNotExist):
-        services.set_out_of_view(Event.objects.get(key=key).pk, out_of_view)
+        services.update_event(Event.objects.get(key=key).pk, out_of_view=out_of_view)
 
 
 def _end(key: str, category: Category, end_s: float) -> None:
