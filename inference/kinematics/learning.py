@@ -36,7 +36,7 @@ class Teacher:
         # Until the detector has shown enough cars, anything that drives stands in for one.
         sized = cars | (flowing & (sightings.kinds == Kind.UNKNOWN) & self._scene.needs_sizes)
         if sized.any():
-            self._scene.learn_sizes(points[sized], scales_px[sized])
+            self._scene.learn_sizes(points[sized], scales_px[sized], cars[sized], sightings.ids[sized])
 
         # A jam is learned slowly: roadworks become usual in the end, but an hour's queue does not.
         slowed = np.abs(traffic.velocity) < self._settings.queue_pace * np.abs(usual.velocity)

@@ -81,6 +81,11 @@ class Proposals:
             for incident in candidates:
                 if not incident.track_ids.isdisjoint((trigger.track_id, *trigger.partners)):
                     return incident
+            # A contraflow is one event, however far apart its vehicles drive.
+            for incident in candidates:
+                open_event = incident.events.get(category) if category is Category.WRONG_WAY else None
+                if open_event and open_event.site.flow is self._site_of(trigger.box).flow:
+                    return incident
             for incident in sorted(candidates, key=lambda incident: incident.distance_scales(trigger.box)):
                 crash = Category.COLLISION in incident.events
                 idle_s = now_s - max(incident.triggered_s.values())

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from inference import boxes as geometry
-from inference.detections import Floats, Vectors
+from inference.detections import Floats, Ints, Vectors
 
 # The root of width times height of a typical car's box, seen from above and behind.
 CAR_SCALE_M = 2.2
@@ -91,6 +91,7 @@ class CarSizes:
         self.cars = np.zeros(0, complex) if cars is None else cars
         self.plane = GroundPlane.fit(self.cars.real, self.cars.imag, size_px)
         self._size_px, self._since_fit, self._depths = size_px, 0, 1.0
+        self._excesses: dict[int, float] = {}
 
     @property
     def few(self) -> bool:
@@ -100,6 +101,13 @@ class CarSizes:
     def known(self) -> bool:
         """Whether the cars were many enough, and at different enough distances, to rule sizes out."""
         return len(self.cars) >= 20 and self._depths > 1.5
+
+    def as_cars(self, rows_px: Floats, scales_px: Floats, track_ids: Ints) -> Floats:
+        """Vehicles of unknown kind stand in for cars. A truck shrinks with distance as a car does, so each is scaled
+        down by as much as it was too large when it first came."""
+        excesses = scales_px / self.plane.scale_px(1j * rows_px) if len(self.cars) else np.ones(len(rows_px))
+        pairs = zip(track_ids.tolist(), excesses.tolist(), strict=True)
+        return scales_px / np.maximum([self._excesses.setdefault(*pair) for pair in pairs], 1)
 
     def add(self, rows_px: Floats, scales_px: Floats) -> bool:
         """Returns whether there were enough new cars to fit the plane again."""

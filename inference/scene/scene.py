@@ -120,9 +120,14 @@ class Scene:
     def brisk_speed(self, heading: complex, scales_px: tuple[float, float], track_id: int) -> float:
         return self.views[-1].field.brisk_speed(heading, scales_px, track_id + self._first_vehicle)
 
-    def learn_sizes(self, points: Vectors, scales_px: Floats) -> None:
+    def learn_sizes(self, points: Vectors, scales_px: Floats, cars: Bools, track_ids: Ints) -> None:
         if self.trusted:
-            self.views[-1].add_cars((points - self._offset).imag, scales_px)
+            view, rows_px, others = self.views[-1], (points - self._offset).imag, ~cars
+            if others.any():
+                scales_px[others] = view.sizes.as_cars(
+                    rows_px[others], scales_px[others], track_ids[others] + self._first_vehicle
+                )
+            view.add_cars(rows_px, scales_px)
 
     def learn_flow(self, points: Vectors, velocities: Vectors, scales_px: Floats, cars: Bools, track_ids: Ints) -> None:
         """Remember where vehicles drove, with their velocities in pixels a second."""
