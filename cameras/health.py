@@ -5,7 +5,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models.functions import Now
 
-from cameras.models import FAULTS, SILENCE, Camera, Health, Outage, State
+from cameras.models import FAULTS, SILENCE, UNSEEN, Camera, Health, Outage, State
 from cameras.signals import fault_changed
 
 NO_WORKER = "No worker is watching it. Start one, or raise VIBES_CAMERAS_PER_WORKER if they are all full."
@@ -52,6 +52,7 @@ def expect_watcher(camera: Camera) -> None:
     health = _locked(camera.pk)
     if health.state == State.DISABLED:
         Health.objects.filter(pk=camera.pk).update(state=State.UNWATCHED, since=Now(), reported_at=Now())
+        camera.outages.filter(ended_at=None).update(ended_at=Now())
 
 
 def _locked(camera_id: int) -> Health:
@@ -71,8 +72,12 @@ def _enter(health: Health, state: State, cause: str, since: datetime) -> None:
         return
     if outage:
         outage.ended_at = health.since
-        outage.save()
-        fault_changed.send(Outage, camera=health.camera, outage=outage)
-    if state in FAULTS:
-        outage = Outage.objects.create(camera_id=health.pk, state=state, cause=cause, started_at=health.since)
-        fault_changed.send(Outage, camera=health.camera, outage=outage)
+        _record(health.camera, outage)
+    if state in UNSEEN:
+        _record(health.camera, Outage(camera_id=health.pk, state=state, cause=cause, started_at=health.since))
+
+
+def _record(camera: Camera, outage: Outage) -> None:
+    outage.save()
+    if outage.state in FAULTS:
+        fault_changed.send(Outage, camera=camera, outage=outage)

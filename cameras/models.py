@@ -107,6 +107,7 @@ class State(models.TextChoices):
 
 
 FAULTS = (State.FROZEN, State.DARK, State.BLINDED, State.OFFLINE, State.UNWATCHED)
+UNSEEN = (*FAULTS, State.DISABLED)
 # A watcher that has said nothing for as long as a lease lasts is taken for dead.
 SILENCE = LEASE
 
@@ -133,10 +134,10 @@ class Health(models.Model):
 
 
 class Outage(models.Model):
-    """A time in which the road was not seen."""
+    """A time in which the road was not seen, through a fault or because the camera was disabled."""
 
     camera = models.ForeignKey(Camera, models.CASCADE, related_name="outages")
-    state = models.CharField(max_length=20, choices=[(fault.value, fault.label) for fault in FAULTS])
+    state = models.CharField(max_length=20, choices=[(state.value, state.label) for state in UNSEEN])
     cause = models.TextField()
     started_at = models.DateTimeField()
     ended_at = models.DateTimeField(null=True)

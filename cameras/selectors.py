@@ -95,7 +95,7 @@ def availability(camera: Camera, start: datetime, end: datetime) -> float | None
 def availabilities(among: Sequence[Camera], start: datetime, end: datetime) -> dict[int, float | None]:
     """By id, the share of that time, since the camera was added, that lay in no outage.
 
-    None for a camera that is switched off: it has no outages, and is not watching either.
+    None for a camera that is disabled now, of which nothing is expected.
     """
     end = min(end, timezone.now())
     starts = {camera.pk: max(start, camera.created_at) for camera in among if camera.live}

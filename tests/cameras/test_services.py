@@ -10,6 +10,8 @@ from accounts.models import Role
 from cameras import credentials, health, selectors, services
 from cameras.addresses import is_forbidden
 from cameras.models import Camera, Health, State
+from events.models import Delivery
+from events.webhooks.services import add_webhook
 from inference.errors import InputError
 from inference.records import Condition
 from jobs.models import Job
@@ -85,7 +87,8 @@ def test_only_an_enabled_camera_has_a_job(camera):
     services.change_camera(camera, enabled=False)
     assert (Job.objects.count(), status(camera).state) == (0, State.DISABLED)
     services.change_camera(camera, enabled=True)
-    assert (Job.objects.count(), status(camera).state, camera.outages.count()) == (1, State.UNWATCHED, 0)
+    assert (Job.objects.count(), status(camera).state) == (1, State.UNWATCHED)
+    assert [(outage.state, bool(outage.ended_at)) for outage in camera.outages.all()] == [("disabled", True)]
 
 
 @pytest.mark.parametrize("noticed", [True, False])
@@ -107,6 +110,17 @@ def test_a_camera_that_is_switched_off_is_not_called_available(camera):
     span = timezone.now() - timedelta(days=1), timezone.now() + timedelta(days=1)
     assert selectors.availability(camera, *span) == 1
     assert selectors.availability(services.change_camera(camera, enabled=False), *span) is None
+
+
+def test_time_switched_off_is_not_available_time_and_no_fault(camera):
+    add_webhook(SYSTEM, name="Faults", url="http://127.0.0.1:1/")
+    services.change_camera(camera, enabled=False)
+    camera.outages.update(started_at=timezone.now() - timedelta(days=3))
+    services.change_camera(camera, enabled=True)
+    health.report(camera.pk, State.WATCHING)
+    camera.created_at -= timedelta(days=4)
+    assert selectors.availability(camera, camera.created_at, timezone.now()) == pytest.approx(0.25, abs=0.01)
+    assert not Delivery.objects.exists()
 
 
 def test_watchers_are_counted_only_for_the_cameras_that_one_may_see(camera):

@@ -227,7 +227,7 @@ def test_a_worker_takes_what_it_has_room_for_and_follows_changes(user, settings,
         assert services.try_address(f"{site.url}/road.mp4").width_px == 640
         assert "404" in services.try_address(f"{site.url}/wrong.mp4").problem
     assert Health.objects.get(pk=first.pk).state == State.DISABLED
-    assert not first.outages.filter(ended_at=None).exists()
+    assert first.outages.get(ended_at=None).state == State.DISABLED
 
 
 def test_writes_wait_for_the_database_and_alerts_go_first(monkeypatch):
