@@ -6,7 +6,7 @@ import numpy as np
 
 from inference import boxes as geometry
 from inference.judge import Judge
-from inference.records import Event, Phase
+from inference.records import Category, Event, Phase
 from inference.scene import Scene
 from inference.settings import Settings
 from inference.tracking import Sightings
@@ -22,9 +22,10 @@ class Hindsight:
         self._sightings: list[Sightings] = []
         self._found: list[Event] = []
         self._until_s = np.inf
-        self._moves_then = 0
+        self._moves_then, self._jammed = 0, False
 
     def record(self, sightings: Sightings, events: list[Event]) -> None:
+        self._jammed |= any(event.category is Category.CONGESTION for event in events)
         if sightings.time_s <= self._until_s:
             self._sightings.append(sightings)
             if self._until_s == np.inf:
@@ -41,6 +42,9 @@ class Hindsight:
         judge = Judge(self._scene, self._settings, self._size_px, learn=False)
         reports = [report for sightings in self._sightings for report in judge.step(sightings)] + judge.finish()
         events = [report for report in reports if isinstance(report, Event)]
+        if self._jammed:
+            # The scene's latest cars were held up, so the free traffic at the start would seem to speed.
+            events = [event for event in events if event.category is not Category.SPEEDING]
         opened = [event for event in events if event.phase is Phase.OPENED]
         numbers = {new.incident: old.incident for new in opened for old in self._found if _same_happening(new, old)}
         known = {(event.incident, event.category) for event in self._found}

@@ -118,6 +118,7 @@ class Settings:
     parked_reach_scales: float = 1.4  # Further than this from a barely known lane, a standing vehicle is parked.
     slowing_s: float = 8.0  # A blob is a stopped vehicle only where one was seen slowing at most this long before.
     across_aspect: float = 1.9  # Where traffic runs towards or away from the camera, a car this wide is sideways on.
+    wreck_score: float = 0.15  # The detector is less sure of a wreck in its dust than of a car in traffic.
     busy_vehicles: int = 10  # In view at once.
     queue_vehicles: int = 5
     queue_share: float = 0.6  # Of the vehicles going the same way within `queue_reach_scales`.

@@ -24,6 +24,7 @@ _CROSSING_SINE = 0.55
 
 @dataclass(frozen=True, slots=True)
 class _Contact:
+    since_s: float
     time_s: float
     partner: int
     noun: str
@@ -62,7 +63,7 @@ class Impacts:
         for track_id, contact in self._contacts.items():
             rows = np.flatnonzero(traffic.sightings.ids == track_id).tolist() if contact.crossing else []
             for row in rows:
-                before, after, change = self._jolt(traffic, row, _BEFORE, _AFTER)
+                before, after, change = self._jolt(traffic, row, self._before(traffic, row, contact), _AFTER)
                 cornering = 0.7 * abs(before) < abs(after) < 1.4 * abs(before) and change < 2 * least
                 score = change / max(least, self._settings.impact_share * max(abs(before), abs(after)))
                 if score > 1 and not cornering and self._followed(traffic, 3)[row]:
@@ -73,6 +74,14 @@ class Impacts:
                         )
                     )
         return triggers
+
+    def _before(self, traffic: Traffic, row: int, contact: _Contact) -> slice:
+        """The moves that show how a vehicle drove before. Of one that came into view late, those up to the contact."""
+        valid = traffic.moves.valid[row]
+        first = int(valid.argmax()) - len(valid)
+        touched = -round((traffic.sightings.time_s - contact.since_s) / self._settings.step_s)
+        late = _BEFORE.start < first < touched < _AFTER.start and traffic.car_scales_px[row] > self._settings.legible_px
+        return slice(first, min(first + 2, touched)) if late else _BEFORE
 
     def _halted(self, traffic: Traffic) -> list[Trigger]:
         """Vehicles that lost all their speed faster than brakes allow, and have stood since."""
@@ -159,4 +168,7 @@ class Impacts:
             earlier = self._contacts.get(int(sightings.ids[row]))
             if across or earlier is None or not earlier.crossing:
                 noun = Kind(sightings.kinds[other]).noun
-                self._contacts[int(sightings.ids[row])] = _Contact(now_s, int(sightings.ids[other]), noun, across)
+                since_s = earlier.since_s if earlier and earlier.crossing else now_s
+                self._contacts[int(sightings.ids[row])] = _Contact(
+                    since_s, now_s, int(sightings.ids[other]), noun, across
+                )

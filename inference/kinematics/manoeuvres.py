@@ -33,7 +33,8 @@ class Manoeuvres:
         self._between = ~self._later & (age_s <= settings.braking_s)
         self._least = np.array([[settings.least(category)] for category in _CATEGORIES])
 
-    def triggers(self, traffic: Traffic) -> list[Trigger]:
+    def triggers(self, traffic: Traffic, jammed: Bools) -> list[Trigger]:
+        """On a `jammed` carriageway everyone brakes, and no speed is usual, so only swerves count."""
         settings, moves = self._settings, traffic.moves
         usual_speeds = np.abs(traffic.usual_before)
         ready = traffic.vehicles & moves.whole[:, -1] & (usual_speeds[:, -1] > settings.open_road_speed_m_s)
@@ -71,6 +72,7 @@ class Manoeuvres:
             brisk = self._scene.brisk_speed(complex(tangents[row, -1]), stretch, traffic.sightings.ids[row])
             excess[row] = min(excess[row], (speed / brisk) ** 0.75 * pace[row] ** 0.25 - 1)
         effects = np.array([np.abs(drift_m), braking, excess]) / self._least * ready
+        effects[1:] *= ~jammed
         if settings.posterior_updates and effects.max() < 1:
             return []
 

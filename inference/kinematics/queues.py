@@ -1,6 +1,7 @@
 """Queues: many slow vehicles together are one event, and none of them is a stopped vehicle."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,14 @@ class _Queue:
     reported: bool = False
 
 
+class Queueing(NamedTuple):
+    """Which vehicles are on a carriageway that has a queue, which are `queued` in it, and which in a smaller group."""
+
+    jammed: Bools
+    queued: Bools
+    waiting: Bools
+
+
 class Queues:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -30,8 +39,8 @@ class Queues:
         self._subjects = 0
         self._leading_s: dict[int, float] = {}
 
-    def assess(self, traffic: Traffic) -> tuple[Bools, Bools, list[Trigger]]:
-        """Which vehicles are in a queue, which in a smaller group, and a trigger for each queue that has lasted."""
+    def assess(self, traffic: Traffic) -> tuple[Queueing, list[Trigger]]:
+        """With a trigger for each queue that has lasted."""
         settings, sightings, now_s = self._settings, traffic.sightings, traffic.sightings.time_s
         self._queues = [queue for queue in self._queues if now_s - queue.seen_s < settings.queue_gap_s]
         counted = (
@@ -39,8 +48,11 @@ class Queues:
             & traffic.measured
             & (traffic.arrived | (sightings.confidences > settings.least_confidence))
         )
-        if counted.sum() < settings.queue_vehicles - 2:
-            return np.zeros_like(counted), np.zeros_like(counted), []
+        jammed = np.zeros_like(counted)
+        for queue in self._queues:
+            jammed |= (geometry.unit(traffic.usual.velocity) * queue.heading.conjugate()).real > _SAME_WAY_COSINE
+        if counted.sum() < settings.queue_vehicles - 2 and not self._queues:
+            return Queueing(jammed, jammed, jammed), []
         speeds, usual_speeds = np.abs(traffic.slow_velocity), np.abs(traffic.usual.velocity)
         on_road = traffic.usual_px_s != 0
         slow = counted & (speeds < np.maximum(settings.queue_pace * usual_speeds * on_road, settings.queue_speed_m_s))
@@ -58,6 +70,8 @@ class Queues:
         )
         # One lane may queue for an exit while the others flow: no congestion yet, but no breakdown either.
         queued = (around & (slow & (slow_around >= settings.queue_vehicles))).any(axis=1)
+        # Along a queue, most vehicles are hidden by the others, so one slow neighbour is enough.
+        queued |= jammed & (slow_around - slow > 0)
         queued &= ~self._holding_up(traffic, slow & queued, around, slow)
         # Until a view has seen much traffic flow, a few slow vehicles together are more likely waiting than stranded.
         waiting = (around & (slow & (slow_around >= settings.queue_vehicles - 2))).any(axis=1)
@@ -88,7 +102,7 @@ class Queues:
                         Category.CONGESTION, NO_TRACK, box, score, queue.since_s, now_s, sentence, (), queue.subject
                     )
                 )
-        return queued, waiting, triggers
+        return Queueing(jammed, queued, waiting), triggers
 
     def _holding_up(self, traffic: Traffic, queued: Bools, around: Bools, slow: Bools) -> Bools:
         """Those that have long had open road ahead and traffic passing: they are no part of a queue, but its cause."""

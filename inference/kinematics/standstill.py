@@ -43,7 +43,10 @@ class Standstill:
             if slow[row] or (unsure[row] and track_id in self._slow_since)
         }
         self._slow_since.update(dict.fromkeys(sightings.ids[slow & queued & ~stranded].tolist(), now_s))
-        free = slow & sightings.seen & ~self._spots.follow(traffic, slow)
+        reported = self._spots.follow(traffic, slow)
+        # Nor does the time of a stop that has been reported count towards another.
+        self._slow_since.update(dict.fromkeys(sightings.ids[slow & reported].tolist(), now_s))
+        free = slow & sightings.seen & ~reported
         if free.any():
             needed_s = self._needed_s(traffic, crashed, across, self._slowed(traffic))
             needed_s[waiting & ~stranded] = np.maximum(needed_s, settings.faint_standing_s)[waiting & ~stranded]
@@ -66,7 +69,7 @@ class Standstill:
             & (sides[:, 0] > np.maximum(1.5 * traffic.car_scales_px, settings.legible_px))
             & (np.abs(traffic.usual_px_s.imag) > 2 * np.abs(traffic.usual_px_s.real))
             & (sightings.kinds == Kind.CAR)
-            & (sightings.confidences > settings.starting_score)
+            & (sightings.confidences > settings.wreck_score)
             & traffic.moves.whole[:, -1]
         )
 

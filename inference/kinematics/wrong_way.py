@@ -3,17 +3,20 @@
 import numpy as np
 
 from inference import boxes as geometry
+from inference.kinematics.queues import Queueing
 from inference.kinematics.traffic import Traffic
 from inference.kinematics.triggers import Trigger
 from inference.records import Category
 from inference.settings import Settings
 
 
-def wrong_way(traffic: Traffic, settings: Settings) -> list[Trigger]:
+def wrong_way(traffic: Traffic, queueing: Queueing, settings: Settings) -> list[Trigger]:
     """`usual` is the vehicle's own way wherever a fifth of the traffic goes so, so a two-way place never fires."""
     moves, usual = traffic.moves, traffic.usual
     opposed = (traffic.velocity * geometry.unit(usual.velocity).conj()).real < -0.8 * np.abs(traffic.velocity)
     opposed &= (usual.share > settings.one_way_share) & (usual.vehicles >= settings.one_way_examples)
+    # In a queue, a track slips back from one vehicle to the next.
+    opposed &= ~(queueing.jammed & (queueing.queued | (traffic.car_scales_px < settings.faint_px)))
     if not traffic.trusted or not opposed.any():
         return []
     tangents = geometry.unit(traffic.usual_before)

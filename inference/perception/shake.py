@@ -1,5 +1,6 @@
 """Where the picture lies against the background: a shaking pole, or a camera that has been turned."""
 
+from cmath import polar
 from dataclasses import dataclass
 
 import cv2
@@ -17,10 +18,11 @@ _CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 8, 0.03)
 
 @dataclass(frozen=True, slots=True)
 class Pose:
-    """`shift` is how far the picture's middle has moved, in its own pixels."""
+    """`shift` is how far the picture's middle has moved, in its own pixels. `roll` is in radians."""
 
     shift: Floats
-    zoom: float
+    zoom: float = 1.0
+    roll: float = 0.0
 
 
 class Landmarks:
@@ -61,12 +63,13 @@ class Landmarks:
             flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
         )
         if (np.abs(found - self._corners).max(axis=1) < 0.1).mean() > 0.5:
-            return Pose(np.zeros(2), 1.0)
+            return Pose(np.zeros(2))
         to_picture, agreeing = cv2.estimateAffinePartial2D(self._corners, found, None, cv2.RANSAC, _AGREEMENT_PX, 100)
         if to_picture is None or agreeing.mean() < _LEAST_AGREEING:
             return None
+        zoom, roll = polar(complex(*to_picture[:, 0]))
         # A platoon that drives towards the camera agrees on a zoom too, but it fills less of the picture.
-        if abs(np.hypot(*to_picture[0, :2]) - 1) > 0.01 and agreeing.mean() < _LEAST_AGREEING_ON_ZOOM:
+        if abs(zoom - 1) > 0.01 and agreeing.mean() < _LEAST_AGREEING_ON_ZOOM:
             return None
         middle = np.array(picture.shape[::-1]) / 2
-        return Pose(to_picture @ (*middle, 1) - middle, float(np.hypot(*to_picture[0, :2])))
+        return Pose(to_picture @ (*middle, 1) - middle, zoom, roll)

@@ -15,7 +15,7 @@ from inference.video.pyramid import Pyramid
 _FOREGROUND_PIXELS, _LANDMARK_PIXELS, _THUMBNAIL_PIXELS = 600_000, 140_000, 3_000
 _LANDMARKS_S, _CALM_S = 3.0, 0.45
 _LEAST_SHIFT_PX = 0.25
-_MOST_SHIFT_SHARE, _MOST_ZOOM = 0.1, 0.02
+_MOST_SHIFT_SHARE, _MOST_ZOOM, _MOST_ROLL = 0.1, 0.02, 0.04
 _SAME_PICTURE, _SAME_VIEW = 0.8, 0.6
 _LOST_S = 0.7
 
@@ -45,7 +45,8 @@ class SteadyView:
         if pose is not None:
             shift_px = pose.shift * 2**self._coarse
             far = np.abs(shift_px).max()
-            self._turned = far > _MOST_SHIFT_SHARE * max(pyramid[0].shape) or abs(pose.zoom - 1) > _MOST_ZOOM
+            twisted = abs(pose.zoom - 1) > _MOST_ZOOM or abs(pose.roll) > _MOST_ROLL
+            self._turned = twisted or far > _MOST_SHIFT_SHARE * max(pyramid[0].shape)
             if not self._turned:
                 self.shift_px = shift_px * (far > _LEAST_SHIFT_PX * 2**self._level)
         if self._turned or (pose is None and not self._continues(pyramid)):

@@ -81,11 +81,8 @@ class Proposals:
             for incident in candidates:
                 if not incident.track_ids.isdisjoint((trigger.track_id, *trigger.partners)):
                     return incident
-            # A contraflow is one event, however far apart its vehicles drive.
-            for incident in candidates:
-                open_event = incident.events.get(category) if category is Category.WRONG_WAY else None
-                if open_event and open_event.site.flow is self._site_of(trigger.box).flow:
-                    return incident
+            if category is Category.WRONG_WAY and (contraflow := self._contraflow_of(trigger, candidates)):
+                return contraflow
             for incident in sorted(candidates, key=lambda incident: incident.distance_scales(trigger.box)):
                 crash = Category.COLLISION in incident.events
                 idle_s = now_s - max(incident.triggered_s.values())
@@ -97,6 +94,14 @@ class Proposals:
         self.count += 1
         self._incidents.append(Incident(self.count, trigger.box))
         return self._incidents[-1]
+
+    def _contraflow_of(self, trigger: Trigger, incidents: Sequence[Incident]) -> Incident | None:
+        """Wrong-way drivers on one carriageway are one event, however far apart. Far off, the two cannot be told."""
+        flow = self._site_of(trigger.box).flow
+        for incident in incidents:
+            if (event := incident.events.get(Category.WRONG_WAY)) and flow in (None, event.site.flow):
+                return incident
+        return None
 
     def _report(self, incident: Incident, category: Category, phase: Phase) -> Event:
         event = incident.events[category]

@@ -47,6 +47,20 @@ def test_each_happening_is_one_incident_with_its_category(incident, tmp_path):
         assert any(event.category is truth.category and truth.matches(event) for event in outcome.opened)
 
 
+def test_a_contraflow_is_one_event_and_a_wrong_way_driver_opposite_is_another(tmp_path):
+    contraflow = [WrongWay(at_s=at_s) for at_s in (60, 74, 88)]
+    outcome = replay(Road(duration_s=95, incidents=[*contraflow, WrongWay(at_s=80, side=Side.TOWARDS)]), tmp_path)
+    assert outcome.categories == [Category.WRONG_WAY] * 2
+    assert {event.site.flow for event in outcome.opened} == {Flow.AWAY, Flow.TOWARDS}
+
+
+@pytest.mark.parametrize(("seed", "side"), [(4, Side.AWAY), (5, Side.TOWARDS)])
+def test_once_a_queue_is_known_its_vehicles_raise_nothing_more_but_for_its_head(seed, side, tmp_path):
+    outcome = replay(Road(duration_s=110, seed=seed, incidents=[Queue(at_s=40, until_s=90, side=side)]), tmp_path)
+    categories = [event.category for event in outcome.opened]
+    assert categories[categories.index(Category.CONGESTION) + 1 :] in ([], [Category.STOPPED_VEHICLE])
+
+
 @pytest.mark.parametrize("fps", [5, 30])
 def test_the_frame_rate_changes_neither_what_is_found_nor_when(fps, tmp_path):
     road = Road(duration_s=50, fps=fps, incidents=[Stop(at_s=30), WrongWay(at_s=42, side=Side.TOWARDS)])

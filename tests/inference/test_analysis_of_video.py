@@ -1,15 +1,18 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from inference.analysis import Analysis, analyse_video
 from inference.detections import Detections
 from inference.detectors import load_detector
-from inference.records import Category, Condition
+from inference.perception import Perceiver
+from inference.records import Category, Condition, Event
 from inference.scene import Scene
 from inference.settings import Settings
 from inference.synthetic import Conditions, Road, Side, Stop, ViewChange, WrongWay
 from inference.video import Video
+from inference.video.ahead import with_coming
 from tests.support.roads import Outcome, watch
 
 ROAD = Road(duration_s=36, size_px=(640, 360), flow_per_lane_hour=1300)
@@ -79,6 +82,16 @@ def test_a_picture_that_shows_nothing_does_not_read_as_a_quiet_road(conditions, 
     assert any(problem.startswith(words) for problem in outcome.problems)
 
 
+def test_looking_ahead_in_a_file_sees_just_what_a_stream_would(tmp_path, yolo):
+    replace(ROAD, duration_s=8).write_video(tmp_path / "road.mp4")
+    with Video(tmp_path / "road.mp4") as video:
+        frames = list(video.frames())
+    live, ahead = (Perceiver(yolo, ROAD.size_px, Settings()) for _ in range(2))
+    seen = [(live.see(frame), ahead.see(frame, coming)) for frame, coming in with_coming(frames, 10)]
+    assert sum(first.detected.sum() for first, _ in seen) > 10
+    assert all(np.array_equal(first.boxes, second.boxes) for first, second in seen)
+
+
 def test_a_clip_of_two_seconds_is_called_too_short(tmp_path):
     (problem,) = watch(replace(ROAD, duration_s=2), tmp_path, Blind()).problems
     assert "too short" in problem
@@ -108,3 +121,14 @@ def test_the_far_truck_is_one_stop_within_ten_seconds_and_nothing_else(fallback,
     assert 23 < event.alert_s < 34
     assert (left + width / 2, top + height / 2) == pytest.approx((343, 204), abs=10)
     assert event.end_s > 62
+
+
+@pytest.mark.parametrize("taken", [slice(1, 340), slice(0, 340, 2), slice(100, 340)], ids=["offset", "5 fps", "late"])
+def test_the_far_truck_is_found_whichever_frames_are_taken(taken, shared, yolo):
+    with Video(shared / "data/footage/hwy_sichuan_shoulder_stop_far.mp4") as video:
+        analysis = Analysis(yolo, (video.width_px, video.height_px), Settings(), Scene())
+        frames = list(video.frames_between(0, 34, 10))[taken]
+    reports = [report for frame in frames for report in analysis.feed(frame)]
+    assert {(report.incident, report.category) for report in reports if isinstance(report, Event)} == {
+        (1, Category.STOPPED_VEHICLE)
+    }

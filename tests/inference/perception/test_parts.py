@@ -8,6 +8,7 @@ from inference.perception.attention import Attention
 from inference.perception.flow import Flow
 from inference.perception.foreground import Foreground
 from inference.perception.shake import Landmarks
+from inference.perception.view import SteadyView
 from inference.settings import Settings
 from inference.video.pyramid import Pyramid
 
@@ -79,3 +80,11 @@ def test_however_much_is_wanted_the_detector_keeps_to_its_budget_and_the_picture
         assert 0 <= left < right <= size_px[0]
         assert 0 <= top < bottom <= size_px[1]
         assert look.size_px[0] % 32 == look.size_px[1] % 32 == 0
+
+
+def test_a_camera_that_rolls_slowly_has_left_its_view_by_three_degrees():
+    picture = texture(240, 320, 10, 2)
+    view = SteadyView(Pyramid(picture), 0.0)
+    turns = (cv2.getRotationMatrix2D((160, 120), degrees / 2, 1) for degrees in range(7))
+    held = [view.hold(Pyramid(cv2.warpAffine(picture, turn, (320, 240))), step) for step, turn in enumerate(turns)]
+    assert (held[:4], held[-1]) == ([True] * 4, False)

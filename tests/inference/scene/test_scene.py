@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inference.scene import GroundPlane, Scene
+from inference.scene import CarSizes, GroundPlane, Scene
 
 SIZE_PX = (640, 480)
 ROWS = np.linspace(120, 440, 30)
@@ -12,7 +12,7 @@ ROWS = np.linspace(120, 440, 30)
 def drive(scene, track_id, column, rows_per_s):
     """One car down or up a column, at a steady speed on a ground whose horizon is row 50."""
     scales_px, points = 0.15 * (ROWS - 50), column + 1j * ROWS
-    scene.learn_sizes(points, scales_px)
+    scene.learn_sizes(points, scales_px, np.full(len(ROWS), True), np.full(len(ROWS), track_id))
     velocities = 1j * rows_per_s * ((ROWS - 50) / 200) ** 2
     scene.learn_flow(points, velocities, scales_px, np.ones(len(ROWS), bool), np.full(len(ROWS), track_id))
 
@@ -80,3 +80,10 @@ def test_memory_stays_bounded_and_follows_slow_change(scene):
             size, speed = len(scene.to_bytes()), abs(usual_at(scene, 320 + 300j).velocity[0])
     assert len(scene.to_bytes()) < 1.3 * size
     assert abs(usual_at(scene, 320 + 300j).velocity[0]) == pytest.approx(speed * 70 / 95, rel=0.05)
+
+
+def test_a_truck_of_unknown_kind_teaches_the_perspective_but_not_its_size():
+    sizes = CarSizes((640, 540), np.full(5, 500 + 50j))
+    first = sizes.as_cars(np.array([500.0, 500.0]), np.array([100.0, 40.0]), np.array([1, 2]))
+    assert first == pytest.approx([50, 40])
+    assert sizes.as_cars(np.array([200.0]), np.array([30.0]), np.array([1])) == pytest.approx([15])
