@@ -8,6 +8,7 @@ import math
 import os
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
@@ -104,6 +105,7 @@ JOBS = {job.__name__: job for job in (decoding, export, bytetrack, sahi)}
 def main(job: str, path: str, weights: str) -> None:
     switch_off_telemetry()
     os.environ.update(YOLO_CONFIG_DIR=str(Path(weights).parent), YOLO_VERBOSE="0")
+    warnings.simplefilter("ignore", FutureWarning)
     # Ultralytics would otherwise hold the peers to one thread.
     os.environ.setdefault("OMP_NUM_THREADS", str(os.cpu_count()))
     clip = Clip(Path(path))

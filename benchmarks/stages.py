@@ -24,6 +24,7 @@ from inference.records import Event, Phase
 from inference.scene import Scene
 from inference.settings import Settings
 from inference.video import Video
+from inference.video.decoding import Decoding
 from vibes_site.paths import models_dir
 
 _STAGES: list[tuple[str, type, str]] = [
@@ -64,8 +65,9 @@ class Stopwatch:
 def main(clip: Path, weights: str) -> None:
     detector, settings = load_detector(weights, models_dir()), Settings()
     with ExitStack() as stack:
-        # Decoded in this process, so that its time is counted.
+        # Decoded in this process and thread, so that its time is counted.
         stack.enter_context(patch("inference.video.reader.isolated", lambda function, *given: function(*given)))
+        stack.enter_context(patch.object(Decoding, "use_threads"))
         video, stopwatch = Video(clip), Stopwatch()
         for stage, owner, name in _STAGES:
             stack.enter_context(patch.object(owner, name, stopwatch.timed(stage, getattr(owner, name))))

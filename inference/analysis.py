@@ -1,7 +1,6 @@
 """Analyses a stream frame by frame, or a file from end to end."""
 
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
 from math import prod
 from pathlib import Path
 
@@ -21,9 +20,8 @@ from inference.settings import Method, Settings
 from inference.tracking import Sightings
 from inference.tracking.replay import DetectionTracker
 from inference.video import Frame, Video
-from inference.video.ahead import run_ahead, with_coming
+from inference.video.ahead import with_coming
 
-_MOMENTS_AHEAD = 16
 _FORESEEN_FRAMES, _FORESEEN_PIXELS = 10, 17_000_000  # Tracking these takes about as long as one whole look.
 
 # The pictures here are too small to repay OpenCV's threads, which would only spin beside decoding and the detector.
@@ -59,7 +57,7 @@ def analyse_video(
     """Analyse a video file, which messages call `name`. `scene` learns in place. Raises `InputError`."""
     with Video(path, name) as video:
         size_px, frames = (video.width_px, video.height_px), video.frames(settings.rate_hz)
-        views: Generator[_Moment, None, None]
+        views: Iterator[_Moment]
         if settings.method is Method.PAPER:
             looks, tracker = every_slice(size_px, settings), DetectionTracker(settings)
             views = ((f.time_s, tracker.see(f.time_s, distinct(answers(detector, f, looks))), None) for f in frames)
@@ -68,9 +66,7 @@ def analyse_video(
             foreseen = with_coming(frames, min(_FORESEEN_FRAMES, _FORESEEN_PIXELS // prod(size_px)))
             views = ((f.time_s, perceiver.see(f, coming), perceiver.fault) for f, coming in foreseen)
         coverage = Coverage()
-        # Perception needs nothing from the judging, and spends half its time outside Python, so the two overlap.
-        with closing(run_ahead(views, _MOMENTS_AHEAD)) as moments:
-            yield from judge_file(moments, size_px, video.duration_s, settings, scene, coverage)
+        yield from judge_file(views, size_px, video.duration_s, settings, scene, coverage)
         problems = *video.problems, *coverage.problems(scene.vehicles if settings.method is Method.SCENE else None)
         yield Summary(coverage.analysed_s, *size_px, detector.name, problems)
 

@@ -31,7 +31,8 @@ T = TypeVar("T")
 STALL_LIMIT_S = 30
 _MOST_IDLE = 2
 _PULSE_S = 0.25
-_SHARED_BYTES = 2**27  # For one item's arrays. Only the pages that are used take memory.
+_AHEAD_ITEMS, _AHEAD_BYTES = 32, 24 * 2**20
+_SHARED_BYTES = _AHEAD_BYTES + 2**27  # The last item may be this much more. Only the pages that are used take memory.
 
 
 class ProcessLostError(Exception):
@@ -68,14 +69,14 @@ def pulse() -> None:
 class _Packer(pickle.Pickler):
     """Arrays go through shared memory, which is several times faster than the socket."""
 
-    def __init__(self, file: io.BytesIO, memory: mmap.mmap) -> None:
+    def __init__(self, file: io.BytesIO, memory: mmap.mmap, reserve: Callable[[int], int]) -> None:
         super().__init__(file)
-        self._memory, self._offset = memory, 0
+        self._memory, self._reserve = memory, reserve
 
     def persistent_id(self, value: object) -> object:
         if not isinstance(value, np.ndarray):
             return None
-        offset, self._offset = self._offset, self._offset + value.nbytes
+        offset = self._reserve(value.nbytes)
         np.ndarray(value.shape, value.dtype, self._memory, offset)[...] = value
         return value.shape, value.dtype.str, offset
 
@@ -141,6 +142,8 @@ class _Caller:
     def __init__(self, socket: int, memory: int) -> None:
         self._socket, self._memory = Connection(socket), mmap.mmap(memory, 0)
         self._pulse_s = 0.0
+        self._untaken: deque[range] = deque()  # The memory that each item holds.
+        self._filling = range(0)
 
     def serve(self) -> None:
         while True:
@@ -159,19 +162,31 @@ class _Caller:
             self._pulse_s = time.monotonic() + _PULSE_S
 
     def _send(self, items: Iterator[object]) -> None:
-        """Each item is made while the caller takes the one before."""
-        untaken = False
+        """Items are made ahead of the caller, round and round the shared memory."""
+        self._filling = range(0)
         try:
             for item in items:
-                if untaken:
-                    self._socket.recv_bytes()
-                    untaken = False
-                _Packer(message := io.BytesIO(), self._memory).dump(("item", item))
+                start = self._filling.stop if self._filling.stop < _AHEAD_BYTES else 0
+                self._filling = range(start, start)
+                _Packer(message := io.BytesIO(), self._memory, self._reserve).dump(("item", item))
                 self._socket.send_bytes(message.getvalue())
-                untaken = True
+                self._untaken.append(self._filling)
+                if len(self._untaken) > _AHEAD_ITEMS:
+                    self._await_taking()
         finally:
-            if untaken:
-                self._socket.recv_bytes()
+            while self._untaken:
+                self._await_taking()
+
+    def _reserve(self, size: int) -> int:
+        offset = self._filling.stop
+        self._filling = range(self._filling.start, offset + size)
+        while any(held.start < offset + size and offset < held.stop for held in self._untaken):
+            self._await_taking()
+        return offset
+
+    def _await_taking(self) -> None:
+        self._socket.recv_bytes()
+        self._untaken.popleft()
 
 
 _idle: deque[_Process] = deque()

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Protocol, cast
 
@@ -51,9 +52,11 @@ class NeuralDetector:
                     found[index] = self.head.decode(boxes, scores, (width, height), images[index].shape[1::-1])
         return [found[index] for index in range(len(images))]
 
-    def warm(self) -> None:
-        """Prepare the shapes that every camera needs, which would otherwise hold up the first frames."""
-        self.detect([np.zeros((side, side, 3), np.uint8) for side in (CROP_PX, SLICE_PX)])
+    def warm(self, sizes_px: Sequence[tuple[int, int]]) -> None:
+        """Prepare these shapes and those that every camera needs, which would otherwise hold up the first frames."""
+        sizes_px = [*sizes_px, (SLICE_PX, SLICE_PX), (CROP_PX, CROP_PX)]
+        with ThreadPoolExecutor() as threads:
+            list(threads.map(self.detect, ([np.zeros((height, width, 3), np.uint8)] for width, height in sizes_px)))
 
     def _padded_px(self, image: Image) -> tuple[int, int]:
         """Each shape is compiled apart, so all small images share one. A fourth grid needs multiples of 64."""

@@ -3,6 +3,7 @@
 import ctypes
 import logging
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from inference.detectors.detector import Detector, NeuralDetector
@@ -21,13 +22,15 @@ _HOW_TO_SUPPLY = (
 )
 
 
-def load_detector(name: str | None, models_dir: Path) -> Detector:
-    """`name` is as in `VIBES_DETECTOR`. Raises `DetectorUnavailableError`."""
+def load_detector(name: str | None, models_dir: Path, sizes_px: Sequence[tuple[int, int]] = ()) -> Detector:
+    """`name` is as in `VIBES_DETECTOR`. `sizes_px` are images to expect. Raises `DetectorUnavailableError`."""
     cuda = _has_cuda()
     try:
-        return _load(name, models_dir, cuda) if name else _load_default(models_dir, cuda)
+        detector = _load(name, models_dir, cuda) if name else _load_default(models_dir, cuda)
     except DetectorUnavailableError as error:
         raise DetectorUnavailableError(f"{error} {_HOW_TO_SUPPLY}") from error
+    detector.warm(sizes_px)
+    return detector
 
 
 def _load_default(models_dir: Path, cuda: bool) -> NeuralDetector:
@@ -56,9 +59,7 @@ def _load(name: str, models_dir: Path, cuda: bool) -> NeuralDetector:
     try:
         weights = find_weights(name, models_dir)
         weights.ensure()
-        detector = _on_cuda(weights) if cuda else _on_cpu(weights, models_dir)
-        detector.warm()
-        return detector
+        return _on_cuda(weights) if cuda else _on_cpu(weights, models_dir)
     except (DetectorUnavailableError, OSError) as error:
         raise DetectorUnavailableError(f"The detector {name} is unavailable: {str(error).rstrip('.')}.") from error
 

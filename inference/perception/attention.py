@@ -16,13 +16,17 @@ _SAVED_S = 4.0
 _MOST_CROPS = 3
 
 
+def whole_look(size_px: tuple[int, int]) -> Look:
+    return Look.at((0, 0, *size_px), min(_WHOLE_PX / max(size_px), 1.5))
+
+
 class Attention:
     def __init__(self, size_px: tuple[int, int], cost: float, settings: Settings) -> None:
         self._size_px, self._settings = size_px, settings
         # A dearer detector needs fewer looks, and gets more time, but not in proportion.
         self._pixels_s = settings.detector_pixels_s / cost**0.7
         self._patience = max(cost, 0.1) ** 0.5
-        self.whole = Look.at((0, 0, *size_px), min(_WHOLE_PX / max(size_px), 1.5))
+        self.whole = whole_look(size_px)
         self._most = self._budget = max(_SAVED_S * self._pixels_s, 2 * self.whole.pixels)
         self._time_s = 0.0
         self._whole_s = self._slice_s = -np.inf

@@ -15,7 +15,7 @@ from inference.perception.flow import Flow
 from inference.perception.lookout import Lookout
 from inference.perception.looks import Look
 from inference.perception.lost import LostVehicles
-from inference.perception.upkeep import CROWD, doubtful, spurious
+from inference.perception.upkeep import crowded, departed, doubtful, spurious
 from inference.perception.view import SteadyView
 from inference.scene import CarSizes
 from inference.settings import Settings
@@ -24,6 +24,7 @@ from inference.video import Frame
 from inference.video.pyramid import Pyramid
 
 _FIRST_S, _QUIET_VEHICLES = 10.0, 5
+_MOST_UNSURE_SHARE = 0.1  # Of the picture.
 _GLANCE_S = 0.15  # Between looks at blobs that no track explains.
 
 
@@ -44,6 +45,8 @@ class Fusion:
         self._tracker, self._flow, self._lost = Tracker(settings, ids), Flow(), LostVehicles()
         self._before, self._shift_px = pyramid, self.view.shift_px
         self._frames, self._glanced_s = 0, time_s
+        self._blobs: Floats = np.zeros((0, 4))
+        self._unread = 0  # Frames since the foreground was last read.
         self._flames: Flames | None = None
         attention.forget()
 
@@ -68,22 +71,32 @@ class Fusion:
         self._before, self._shift_px = pyramid, self.view.shift_px
         tracker.advance(time_s)
 
-        blobs = self.view.blobs(pyramid, self._sizes.plane)
+        # In a crowd most blobs hold several vehicles and tell little, so every second frame will do.
+        self._unread += 1
+        reading = self._unread > 1 or not crowded(tracker)
+        if reading:
+            self._blobs = self.view.blobs(pyramid, self._sizes.plane)
         self._carry(pyramid)
-        unexplained = match_blobs(tracker, blobs, self._sizes.plane)
+        unexplained = match_blobs(tracker, self._blobs, self._sizes.plane) if reading else self._blobs[:0]
         self._look(frame, coming, unexplained)
         if len(unexplained):
             tracker.start(new_vehicles(tracker, unexplained, foreground, self._sizes))
             self._lost.bequeath(tracker, self._sizes.plane)
         if len(tracker.tracks):
-            tracker.keep(~spurious(tracker, foreground, self._sizes.plane, self._size_px))
+            unwanted = departed(tracker, self._size_px)
+            if reading:
+                unwanted |= spurious(tracker, foreground, self._sizes.plane, self._unread)
+            tracker.keep(~unwanted)
             self._lost.watch(tracker)
             self._learn_sizes()
 
         tracks = tracker.tracks
         self._flow.remember(pyramid, tracks["id"], tracks["measured"], tracks["path"], tracks["drawn_s"] == time_s)
-        foreground.learn(time_s, geometry.grown(tracks["measured"][tracks["travelled"]], 0.2))
-        sightings = tracker.report(np.concatenate([blobs, tracks["measured"][tracks["seen_s"] == time_s]]), after_break)
+        if reading:
+            foreground.learn(time_s, geometry.grown(tracks["measured"][tracks["travelled"]], 0.2))
+            self._unread = 0
+        occupied = np.concatenate([self._blobs, tracks["measured"][tracks["seen_s"] == time_s]])
+        sightings = tracker.report(occupied, after_break)
         self._flames = self._flames or Flames(frame)
         return sightings if (flames := self._flames.find(frame)) is None else replace(sightings, flames=flames)
 
@@ -102,7 +115,7 @@ class Fusion:
         tracker, plane = self._tracker, self._sizes.plane
         boxes = geometry.to_corners(tracker.tracks["box"])
         wanted = boxes[doubtful(tracker, plane, self._size_px)]
-        if len(unexplained) and len(boxes) < CROWD and frame.time_s - self._glanced_s > _GLANCE_S:
+        if len(unexplained) and not crowded(tracker) and frame.time_s - self._glanced_s > _GLANCE_S:
             large = (plane.sizes_cars(unexplained) > 0.8) & (geometry.scales(unexplained) > 1.5 * SEEN_SCALE_PX)
             large &= ~geometry.at_edge(unexplained, self._size_px)
             if large.any():
@@ -123,8 +136,12 @@ class Fusion:
     def _consult(self, frame: Frame, looks: Sequence[Look], boxes: Floats) -> None:
         tracker, plane = self._tracker, self._sizes.plane
         found = self._lookout.detect(frame, looks)
+        # A detector sometimes takes the road itself for a vehicle, and that box would hide every blob inside it.
+        sure = found.scores > 0.5
+        fitting = sure | (geometry.areas(found.boxes) < _MOST_UNSURE_SHARE * frame.luma.size)
         if self._sizes.known:
-            found = found[plane.sizes_cars(found.boxes) < np.where(found.scores > 0.5, 8, 3.5)]
+            fitting &= plane.sizes_cars(found.boxes) < np.where(sure, 8, 3.5)
+        found = found[fitting]
         left = tracker.match(found)
         shown, legible = (
             np.array([look.shows(boxes, px) for look in looks]).max(axis=0) for px in (0, 1.5 * SEEN_SCALE_PX)

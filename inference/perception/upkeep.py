@@ -8,7 +8,11 @@ from inference.perception.foreground import Foreground
 from inference.scene import GroundPlane
 from inference.tracking import Tracker
 
-CROWD = 25
+_CROWD = 25
+
+
+def crowded(tracker: Tracker) -> bool:
+    return len(tracker.tracks) >= _CROWD
 
 
 def doubtful(tracker: Tracker, plane: GroundPlane, size_px: tuple[int, int]) -> Ints:
@@ -21,14 +25,17 @@ def doubtful(tracker: Tracker, plane: GroundPlane, size_px: tuple[int, int]) -> 
     unseen_s, age_s = now_s - tracks["looked_s"], now_s - tracks["born_s"]
     known = now_s - tracks["detected_s"] < 2.5
     upset = known & travelled & ((now_s - tracks["jolted_s"] < 1.0) | ((tracks["seen_s"] < now_s) & ~tracker.at_rest()))
-    upset &= (len(tracks) < CROWD) | ((unseen_s > 0.45) & (plane.car_scales_px(boxes) > 0.03 * max(size_px)))
+    # In a crowd, distant boxes jostle all the time.
+    shares, roomy = plane.car_scales_px(boxes) / max(size_px), not crowded(tracker)
+    clear = roomy | (shares > 0.03)
+    upset &= clear & (roomy | (unseen_s > 0.45))
     person = ((kinds == Kind.PERSON) | (kinds == Kind.BICYCLE)) & (tracks["detections"] < 5) & (unseen_s > 0.25)
     stopping = travelled & (now_s - tracks["moved_s"] > 0.5) & (now_s - tracks["moved_s"] < 4) & (unseen_s > 0.95)
-    new = (tracks["detections"] == 0) & (age_s > 0.05) & (plane.car_scales_px(boxes) > 0.02 * max(size_px))
+    new = (tracks["detections"] == 0) & (age_s > 0.05) & (shares > 0.02)
     new &= (tracks["seen_s"] == now_s) & (unseen_s > 0.15 + age_s / 2) & (paces > 0.4)
     # In a crowd, the next look at the whole picture does more than a crop for each newcomer.
-    new &= len(tracks) < CROWD
-    driving = np.flatnonzero(travelled & (paces > 0.3) & (kinds != Kind.PERSON))
+    new &= roomy
+    driving = np.flatnonzero(clear & travelled & (paces > 0.3) & (kinds != Kind.PERSON))
     if len(driving) > 1:
         tracks["conflict_s"][_converging(tracker, plane, driving)] = now_s
     conflict = (now_s - tracks["conflict_s"] < 1.2) & (unseen_s > 0.05)
@@ -55,13 +62,19 @@ def _converging(tracker: Tracker, plane: GroundPlane, rows: Ints) -> Ints:
     return rows[(crossing & level & (known[:, None] | known) & (geometry.intersections(soon, soon) > 0)).any(axis=1)]
 
 
-def spurious(tracker: Tracker, foreground: Foreground, plane: GroundPlane, size_px: tuple[int, int]) -> Bools:
-    """Tracks that have left the picture, slipped onto the road, or doubled another."""
+def departed(tracker: Tracker, size_px: tuple[int, int]) -> Bools:
+    """Tracks that have left the picture, or shrunk to nothing."""
+    centred = tracker.tracks["box"]
+    outside = geometry.covered(geometry.to_corners(centred), np.array([[0.0, 0.0, *size_px]]))[:, 0] < 0.5
+    return outside | (np.minimum(centred[:, 2], centred[:, 3]) < 3)
+
+
+def spurious(tracker: Tracker, foreground: Foreground, plane: GroundPlane, frames: int) -> Bools:
+    """Tracks that have slipped onto the road, or doubled another. The last call was this many `frames` ago."""
     tracks, now_s = tracker.tracks, tracker.time_s
     boxes, seen = geometry.to_corners(tracks["box"]), tracks["seen_s"] == now_s
-    gone = geometry.covered(boxes, np.array([[0.0, 0.0, *size_px]]))[:, 0] < 0.5
     sizes = plane.sizes_cars(boxes)
-    gone |= (tracks["box"][:, 2:].min(axis=1) < 3) | ((tracks["detections"] == 0) & ((sizes < 0.15) | (sizes > 8)))
+    misfit = (tracks["detections"] == 0) & ((sizes < 0.15) | (sizes > 8))
 
     # A vehicle that was there from the start is part of the background, so there the detector's word is enough.
     travelled, standing = tracks["travelled"], now_s - tracks["moved_s"] > 0.5
@@ -74,8 +87,8 @@ def spurious(tracker: Tracker, foreground: Foreground, plane: GroundPlane, size_
         empty[idle] = foreground.ghosts(boxes[checked[idle]]) | ~foreground.settled(boxes[checked[idle]])
     # Passing traffic fills an empty box now and then, so doubt grows faster than it fades.
     doubts = tracks["doubt"]
-    doubts[seen] = np.maximum(doubts[seen] - 0.5, 0)
-    doubts[checked[empty]] += 1.5
+    doubts[seen] = np.maximum(doubts[seen] - 0.5 * frames, 0)
+    doubts[checked[empty]] += 1.5 * frames
     baseless = doubts > np.where(travelled & standing & (now_s - tracks["born_s"] > 3), 12, 3.5)
     never_moved = (tracks["detections"] == 0) & ~travelled & (~seen | (now_s - tracks["moved_s"] > 2.0))
     foreground.absorb(boxes[never_moved & seen])
@@ -91,4 +104,4 @@ def spurious(tracker: Tracker, foreground: Foreground, plane: GroundPlane, size_
     rank = tracks["detections"] - tracks["id"] / (tracks["id"][-1] + 1)
     on_foot = tracker.kinds() == Kind.PERSON
     doubled = (same & together & seen & (rank[:, None] < rank) & (on_foot[:, None] == on_foot)).any(axis=1)
-    return gone | baseless | never_moved | (doubled & seen)
+    return misfit | baseless | never_moved | (doubled & seen)

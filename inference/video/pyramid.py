@@ -7,8 +7,6 @@ import numpy as np
 
 from inference.detections import Floats, Image
 
-_SMALLEST_PIXELS = 10_000
-
 
 class Pyramid:
     """Level k is 2**k times smaller than the frame. Levels are made when first asked for."""
@@ -23,10 +21,6 @@ class Pyramid:
             half = cv2.resize(last[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
             self._levels.append(np.asarray(half, np.uint8))
         return self._levels[level]
-
-    def prepare(self) -> None:
-        """Make the levels now, so that a decoding thread does it and not the analysis."""
-        self[self.level_within(_SMALLEST_PIXELS)]
 
     def level_within(self, pixels: int) -> int:
         """The largest level that has at most this many pixels."""

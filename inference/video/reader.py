@@ -10,11 +10,7 @@ from typing import Self
 from inference.errors import InputError
 from inference.isolation import ProcessLostError, isolated
 from inference.video import passes
-from inference.video.ahead import run_ahead
 from inference.video.frame import Frame
-
-_AHEAD_PIXELS = 32_000_000  # About 50 MB of frames.
-_AHEAD_FRAMES = 32
 
 
 class Video:
@@ -41,9 +37,8 @@ class Video:
         self._passes.close()
 
     def frames(self, rate_hz: float = 10.0) -> Iterator[Frame]:
-        """Evenly chosen frames at about `rate_hz`, fetched ahead by a thread until the `with` block ends."""
-        depth = min(_AHEAD_FRAMES, _AHEAD_PIXELS // (self.width_px * self.height_px))
-        frames = run_ahead(self.frames_between(0.0, inf, rate_hz), depth)
+        """Evenly chosen frames at about `rate_hz`, decoded ahead until the `with` block ends."""
+        frames = self.frames_between(0.0, inf, rate_hz)
         self._passes.callback(frames.close)
         return frames
 
@@ -53,9 +48,7 @@ class Video:
         with self._decoder_may_fail(), closing(items):
             for item in items:
                 if isinstance(item, passes.Planes):
-                    frame = item.frame()
-                    frame.pyramid.prepare()
-                    yield frame
+                    yield item.frame()
                 else:
                     self.problems[:] = item
 

@@ -2,6 +2,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from contextlib import suppress
 
 import numpy as np
@@ -25,6 +26,13 @@ def process_id():
 def test_arrays_of_any_size_arrive_whole_and_in_order(sizes):
     sent = [[np.random.default_rng(size).integers(0, 256, size, np.uint8) for size in item] for item in sizes]
     np.testing.assert_equal(list(isolated(troubles.echo, sent)), sent)
+
+
+@pytest.mark.parametrize("size", [1_000, 5_000_000, 30_000_000])
+def test_items_made_ahead_of_a_slow_caller_overwrite_none(size):
+    for number, item in enumerate(isolated(troubles.numbered, min(70, 10**8 // size), size)):
+        time.sleep(0.05 * (number < 2))
+        assert item.min() == item.max() == number
 
 
 def test_an_error_follows_the_items_before_it_and_the_process_is_used_again():

@@ -6,6 +6,7 @@ import resource
 import time
 from contextlib import suppress
 
+import numpy as np
 import psutil
 
 from inference.isolation import pulse
@@ -53,3 +54,8 @@ def _open_files(process):
     with suppress(psutil.Error):
         return process.open_files()
     return []
+
+
+def numbered(count, size):
+    for number in range(count):
+        yield np.full(size, number, np.uint8)

@@ -15,6 +15,7 @@ from inference import reasoning
 from inference.analysis import analyse_detections, analyse_video
 from inference.errors import DetectorUnavailableError, InputError
 from inference.evaluation.results import InputResult
+from inference.perception.attention import whole_look
 from inference.records import Category, Event, Phase, Progress, Report, Summary
 from inference.scene import Scene
 from inference.settings import Settings
@@ -94,10 +95,11 @@ class Runner:
             from inference.detectors import load_detector
 
             # A mistyped name should not have to wait for a model to load.
-            with Video(path, path.name or str(path)):
-                self._display.activity("loading the detector")
+            with Video(path, path.name or str(path)) as video:
+                whole_px = whole_look((video.width_px, video.height_px)).size_px
+            self._display.activity("loading the detector")
             try:
-                self._detector = load_detector(os.environ.get("VIBES_DETECTOR") or None, models_dir())
+                self._detector = load_detector(os.environ.get("VIBES_DETECTOR") or None, models_dir(), [whole_px])
             except DetectorUnavailableError as error:
                 self._detector = error
         if isinstance(self._detector, DetectorUnavailableError):

@@ -1,22 +1,10 @@
-import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from inference.video.ahead import run_ahead
-
-
-def test_a_failure_reaches_the_consumer_after_the_items_before_it():
-    def items():
-        yield from range(5)
-        raise OSError("disk gone")
-
-    received = []
-    with pytest.raises(OSError, match="disk gone"):
-        received.extend(run_ahead(items(), 2))
-    assert received == [0, 1, 2, 3, 4]
+from inference.video.ahead import with_coming
 
 
-def test_the_producer_stays_a_bounded_distance_ahead():
-    made = []
-    ahead = run_ahead((made.append(number) for number in range(1000)), 4)
-    next(ahead)
-    ahead.close()
-    assert len(made) <= 6
+@given(st.lists(st.integers()), st.integers(0, 5))
+def test_each_item_comes_once_with_those_that_follow_it(items, count):
+    given = [(item, list(coming)) for item, coming in with_coming(iter(items), count)]
+    assert given == [(item, items[index + 1 : index + 1 + count]) for index, item in enumerate(items)]

@@ -1,9 +1,9 @@
 import re
 import signal
 import subprocess
-import threading
 
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -214,12 +214,12 @@ def test_seeking_finds_the_nearest_picture_in_the_order_asked(long_clip, numbers
     assert list(map(number_of, frames_at(long_clip, [number / 10 + miss_s for number in numbers]))) == numbers
 
 
-def test_leaving_early_ends_the_decoding_thread(long_clip):
-    before = set(threading.enumerate())
+def test_leaving_early_ends_the_decoding_process(long_clip):
     with Video(long_clip) as video:
         frames = video.frames()
         assert (number_of(next(frames)), video.duration_s) == (0, 40)
-    assert set(threading.enumerate()) <= before
+        during = len(psutil.Process().children())
+    assert len(psutil.Process().children()) == during - 1
 
 
 @pytest.mark.parametrize(("number", "words"), [(signal.SIGKILL, "crashed"), (signal.SIGSTOP, "hung")])

@@ -38,5 +38,5 @@ def without_detector(recordings, monkeypatch):
     def replay(path, detector, settings, scene):
         return analyse_detections(recordings / "stop.txt", ROAD.fps, ROAD.size_px, settings, scene)
 
-    monkeypatch.setattr("inference.detectors.load_detector", lambda name, folder: object())
+    monkeypatch.setattr("inference.detectors.load_detector", lambda *given: object())
     monkeypatch.setattr("vibes_site.commandline.runner.analyse_video", replay)
