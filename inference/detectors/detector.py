@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Protocol, cast
 
@@ -53,10 +52,12 @@ class NeuralDetector:
         return [found[index] for index in range(len(images))]
 
     def warm(self, sizes_px: Sequence[tuple[int, int]]) -> None:
-        """Prepare these shapes and those that every camera needs, which would otherwise hold up the first frames."""
+        """Prepare these shapes and those that every camera needs, which would otherwise hold up the first frames.
+
+        In one thread: OpenVINO's bindings can deadlock when two threads make its first call at once.
+        """
         sizes_px = [*sizes_px, (SLICE_PX, SLICE_PX), (CROP_PX, CROP_PX)]
-        with ThreadPoolExecutor() as threads:
-            list(threads.map(self.detect, ([np.zeros((height, width, 3), np.uint8)] for width, height in sizes_px)))
+        self.detect([np.zeros((height, width, 3), np.uint8) for width, height in sizes_px])
 
     def _padded_px(self, image: Image) -> tuple[int, int]:
         """Each shape is compiled apart, so all small images share one. A fourth grid needs multiples of 64."""
