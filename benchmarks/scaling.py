@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 from argparse import ArgumentParser
 from collections.abc import Callable
@@ -56,14 +57,18 @@ def upload(data: Path, scratch: Path) -> None:
     os.environ["VIBES_DETECTOR"] = str(detector_in(data).resolve())
     with platform(1) as site, httpx.Client(base_url=f"http://{site.url}/api/v1", headers=site.key) as api:
 
+        def finished(number: int) -> bool:
+            if (state := api.get(f"clips/{number}/").json()["state"]) == "failed":
+                sys.exit("The upload's analysis failed.")
+            if state != "analysed":
+                return False
+            events = api.get("events/", params={"clip": number}).raise_for_status().json()["results"]
+            return all(finding["storyboard"] for event in events for finding in event["findings"])
+
         def send(clip: Path) -> None:
             with clip.open("rb") as file:
                 number = api.post("clips/", files={"file": file}).raise_for_status().json()["id"]
-            while api.get(f"clips/{number}/").json()["state"] != "done" or not all(
-                finding["storyboard"]
-                for event in api.get("events/", params={"clip": number}).raise_for_status().json()["results"]
-                for finding in event["findings"]
-            ):
+            while not finished(number):
                 time.sleep(0.2)
 
         for name in ("sparse", "dense"):
@@ -94,7 +99,7 @@ def length(data: Path, scratch: Path) -> None:
 
 
 def crowd(data: Path, scratch: Path) -> None:
-    """A synthetic road seen from above, as detections and as video."""
+    """A synthetic road seen from above, as detections and as video, where only motion shows its vehicles."""
     size = "{}x{}".format(*_CROWD_PX)
     costs_ms: dict[str, list[float]] = {"detections": [], "video": []}
     for vehicles in (30, 300):

@@ -26,7 +26,7 @@ YOLO = SHARED / "models" / "yolo11n.pt"
 def video(tmp_path_factory):
     """Synthetic, with an early stop and plenty of footage after it in which to be killed."""
     path = tmp_path_factory.mktemp("video") / "stop.mp4"
-    Road(duration_s=60, size_px=(640, 360), incidents=[Stop(at_s=15, distance_m=60)]).write_video(path)
+    Road(duration_s=110, size_px=(640, 360), incidents=[Stop(at_s=15, distance_m=60)]).write_video(path)
     return path
 
 

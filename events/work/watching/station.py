@@ -27,7 +27,7 @@ POLL_S = 0.5
 # After the database was away every lease has run out. Their holders, who may have alerts to store, renew first.
 HOLDERS_FIRST_S = 8.0
 DETECTOR_RETRY_S = 60.0
-LEAST_RATE_HZ = 4.0  # Near what tracking needs. A worker that is down to this takes no more cameras.
+LEAST_RATE_HZ = 5.0  # What a far stop needs. A worker that is down to this takes no more cameras.
 
 
 class Station:
