@@ -242,6 +242,21 @@ def test_a_broken_upload_goes_on_and_its_clip_seeks_whatever_its_codec(console, 
     assert Miss.objects.get().start_s == 12
 
 
+def test_erasing_what_a_page_shows_leads_on_though_the_page_hears_of_it_first(clip, console, site, faults):
+    def answer_late(route):
+        reply = route.fetch()
+        console.evaluate("import('/static/frontend/js/regions.js').then((regions) => regions.refresh())")
+        route.fulfill(response=reply)
+
+    Clip.objects.update(state=Clip.State.CANCELLED)
+    console.goto(f"{site}/clips/{clip.pk}/")
+    console.route(f"**/api/v1/clips/{clip.pk}/", answer_late)
+    console.on("dialog", lambda dialog: dialog.accept())
+    press(console, "Erase")
+    expect(console).to_have_url(f"{site}/clips/")
+    faults[:] = [fault for fault in faults if "404" not in fault]
+
+
 def test_a_file_over_the_limit_is_refused_before_it_is_sent(console, settings, faults):
     settings.MAX_UPLOAD_BYTES = 10**6
     visit(console, "/clips/")

@@ -36,7 +36,7 @@ def expect_picture(card):
     expect(card.locator("img")).not_to_have_js_property("naturalWidth", 0)
 
 
-def test_a_first_start_shows_the_demos_incidents_and_the_demo_goes_in_one_step(page, tmp_path):
+def test_a_first_start_shows_the_demos_incidents_and_the_demo_goes_in_one_step(page, faults, tmp_path):
     with served(page, "--demo", folder=tmp_path) as server:
         create_administrator(page, server)
         expect(page.locator("#no-vlm")).to_contain_text("No VLM is connected")
@@ -57,6 +57,8 @@ def test_a_first_start_shows_the_demos_incidents_and_the_demo_goes_in_one_step(p
         page.get_by_role("button", name="Remove the demo").click()
         expect(page.get_by_text("No camera is set up")).to_be_visible()
         assert list((tmp_path / "data" / "media").rglob("*.*")) == []
+        # The camera's page may have asked for news once more as it went.
+        faults[:] = [fault for fault in faults if not ("404" in fault and "/cameras/" in fault)]
     assert "Traceback" not in server.output
 
 

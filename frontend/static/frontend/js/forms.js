@@ -58,8 +58,9 @@ on("submit", "form", async (form, event) => {
   if (question && !confirm(question)) return event.preventDefault();
   if (!api) return undefined;
   event.preventDefault();
+  form.classList.toggle("leaving", Boolean(then));
   const answer = await attempt(form, () => request(api, { method, body: read(form) }));
-  if (!answer) return undefined;
+  if (!answer) return form.classList.remove("leaving");
   if (then) return location.assign(then.replace("{id}", answer.id));
   form.dispatchEvent(new Event("vibes:saved"));
   document.activeElement.blur();

@@ -42,6 +42,8 @@ function remember(within) {
 async function fetchPage() {
   const reply = await fetch(location.href, { headers: { "X-Refresh": "1" }, signal: AbortSignal.timeout(TIMEOUT_MS) });
   if (reply.redirected) return setSignedOut();
+  // A reload would cancel the way out of a form that has just removed what this page showed.
+  if (one("form.leaving")) return undefined;
   // What this page showed has been removed, or is no longer for this user.
   if ([403, 404].includes(reply.status)) return location.reload();
   if (!reply.ok) throw new Error(reply.statusText);
