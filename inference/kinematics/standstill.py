@@ -14,6 +14,7 @@ from inference.records import Category
 from inference.settings import Settings
 
 _LONGEST_WINDOW_S = 15.0
+_CRAWLS = np.array([range(-4, 0), range(-7, -3)])  # Runs of moves.
 
 
 class Standstill:
@@ -75,14 +76,14 @@ class Standstill:
 
     def _note_slowing(self, traffic: Traffic) -> None:
         """A vehicle comes to rest by way of a crawl. A box that slips off onto a shadow stops at once."""
-        speeds, reference = np.abs(traffic.moves.velocities[:, -4:]), traffic.reference_speed[:, None]
-        crawling = ((speeds > 0.08 * reference) & (speeds < 0.5 * reference)).all(axis=1) & traffic.arrived
-        if crawling.any():
-            crawling &= np.abs(traffic.moves.velocities[:, -4:].sum(axis=1)) > 0.8 * speeds.sum(axis=1)
-            along = (traffic.velocity * geometry.unit(traffic.usual.velocity).conj()).real > 0.85 * np.abs(
-                traffic.velocity
-            )
-            crawling &= along & (traffic.usual.distance < self._settings.shoulder_reach_scales)
+        # Also a second earlier, since one that was first seen crawling counts as arrived only when nearly at rest.
+        runs = traffic.moves.velocities[:, _CRAWLS]
+        speeds, reference = np.abs(runs), traffic.reference_speed[:, None, None]
+        crawls = ((speeds > 0.08 * reference) & (speeds < 0.5 * reference)).all(axis=2) & traffic.arrived[:, None]
+        if crawls.any():
+            along = (runs.sum(axis=2) * geometry.unit(traffic.usual.velocity).conj()[:, None]).real
+            crawling = (crawls & (along > 0.75 * speeds.sum(axis=2))).any(axis=1)
+            crawling &= traffic.usual.distance < self._settings.shoulder_reach_scales
             self._slowing.extend((traffic.sightings.time_s, point) for point in traffic.points[crawling].tolist())
 
     def _slowed(self, traffic: Traffic) -> Bools:

@@ -93,12 +93,6 @@ class Surveyor:
         speeds = np.abs(velocity)
         moving = (speeds * span_s > error_m) & (speeds > settings.walking_speed_m_s)
         usual = self._scene.usual(points, geometry.unit(velocity) * moving, sightings.ids)
-        known = (usual.vehicles >= settings.least_examples) & (usual.distance < settings.road_reach_scales)
-
-        # Kept in pixels, which stay true when the plane is fitted again.
-        usual_px_s = plane.project(points, usual.velocity) * known
-        before_px_s = steps.usual_px_s[:, 1:]
-        before_px_s[:, -1] = usual_px_s
 
         # A box that jumps once has not driven: count the steps in which successive moves agree.
         last, before = moves.velocities[:, -1], moves.velocities[:, -2]
@@ -108,6 +102,15 @@ class Surveyor:
         driven_steps, top_speeds = pasts[:, 0] + driving, np.maximum(pasts[:, 1], speeds * driving)
         self._pasts = dict(zip(ids, zip(driven_steps.tolist(), top_speeds.tolist(), strict=True), strict=True))
         left_start = np.abs(steps.paths[:, -1]) > settings.arrival_scales * moves.scales_px[:, -1]
+        arrived = left_start & (driven_steps >= 4)
+
+        # One that drove here is itself an example of the place's traffic.
+        known = (usual.vehicles + arrived >= settings.least_examples) & (usual.distance < settings.road_reach_scales)
+
+        # Kept in pixels, which stay true when the plane is fitted again.
+        usual_px_s = plane.project(points, usual.velocity) * known
+        before_px_s = steps.usual_px_s[:, 1:]
+        before_px_s[:, -1] = usual_px_s
 
         car_scales_px, outlines = plane.scale_px(points), sightings.boxes
         if (unknown := sightings.kinds == Kind.UNKNOWN).any():
@@ -134,7 +137,7 @@ class Surveyor:
             vehicles=(sightings.kinds != Kind.PERSON) & (sightings.kinds != Kind.BICYCLE),
             on_ground=(sizes > settings.least_size_cars) & (sizes < largest),
             measured=span_s > 1.5 * settings.step_s,
-            arrived=left_start & (driven_steps >= 4),
+            arrived=arrived,
             velocity=velocity,
             moving=moving & driving,
             slow_velocity=slow_velocity,

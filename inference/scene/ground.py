@@ -12,6 +12,7 @@ from inference.detections import Floats, Ints, Vectors
 CAR_SCALE_M = 2.2
 _HORIZONS = np.geomspace(0.01, 6, 64)
 _ENOUGH_CARS, _MOST_CARS = 60, 1_500
+_LARGE_CAR = 1.15  # A box may exceed the usual car by this much and still be one.
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +108,7 @@ class CarSizes:
         down by as much as it was too large when it first came."""
         excesses = scales_px / self.plane.scale_px(1j * rows_px) if len(self.cars) else np.ones(len(rows_px))
         pairs = zip(track_ids.tolist(), excesses.tolist(), strict=True)
-        return scales_px / np.maximum([self._excesses.setdefault(*pair) for pair in pairs], 1)
+        return scales_px / np.maximum([self._excesses.setdefault(*pair) / _LARGE_CAR for pair in pairs], 1)
 
     def add(self, rows_px: Floats, scales_px: Floats) -> bool:
         """Returns whether there were enough new cars to fit the plane again."""
