@@ -17,6 +17,7 @@ from events.models import Event, Miss, Review, Source
 from inference.evaluation.labels import IGNORE, NORMAL
 
 MOST_EVENTS = 2000
+_A_WEEK_S = 7 * 86_400  # Past the end of any video that states no length.
 HEADER = ("file", "category", "start_s", "end_s", "details")
 Row = tuple[str, float, float, str]
 
@@ -77,6 +78,9 @@ def _clip_rows(clip: Clip) -> Iterator[Row]:
         yield from _event_rows(event, 0, clip.length_s)
     for miss in clip.misses.all():
         yield miss.category, miss.start_s, miss.end_s, miss.note
+    if clip.state != Clip.State.ANALYSED:
+        # Nobody was shown the alerts that the rest would raise.
+        yield IGNORE, clip.analysed_s, max(clip.duration_s or _A_WEEK_S, clip.analysed_s), "Not analysed"
 
 
 def _event_rows(event: Event, origin_s: float, last_s: float) -> list[Row]:

@@ -18,7 +18,7 @@ from inference.records import Condition, Event, Progress, Report, Summary, Tally
 from inference.scene import Scene
 from inference.settings import Method, Settings
 from inference.tracking import Sightings
-from inference.tracking.replay import DetectionTracker
+from inference.tracking.replay import DetectionTracker, tracked
 from inference.video import Frame, Video
 from inference.video.ahead import with_coming
 
@@ -68,18 +68,18 @@ def analyse_video(
         coverage = Coverage()
         yield from judge_file(views, size_px, video.duration_s, settings, scene, coverage)
         problems = *video.problems, *coverage.problems(scene.vehicles if settings.method is Method.SCENE else None)
-        yield Summary(coverage.analysed_s, *size_px, detector.name, problems)
+        yield Summary(coverage.analysed_s, *size_px, detector.name, problems, coverage.unseen_s)
 
 
 def analyse_detections(
     path: Path, fps: float, size_px: tuple[int, int], settings: Settings, scene: Scene
 ) -> Iterator[Report]:
     """Analyse a file of ready-made detections. `scene` learns in place. Raises `InputError`."""
-    frames, tracker, coverage = read_detections(path, fps, size_px), DetectionTracker(settings), Coverage()
-    views = ((time_s, tracker.see(time_s, found), None) for time_s, found in frames)
+    frames, coverage = read_detections(path, fps, size_px), Coverage()
+    views = ((time_s, sightings, None) for time_s, sightings in tracked(frames, settings))
     yield from judge_file(views, size_px, frames.duration_s, settings, scene, coverage)
     problems = coverage.problems(scene.vehicles if settings.method is Method.SCENE else None)
-    yield Summary(frames.duration_s, *size_px, "ready-made detections", tuple(problems))
+    yield Summary(frames.duration_s, *size_px, "ready-made detections", tuple(problems), coverage.unseen_s)
 
 
 # A frame's time, what was seen in it, and why not if nothing was.

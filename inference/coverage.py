@@ -8,6 +8,8 @@ from inference.records import Condition
 _SHORTEST_S = 3.0
 _WORTH_SAYING_S = 1.5
 _LONGEST_STEP_S = 0.4  # Beyond this, a vehicle is too far on to be matched with itself.
+_LONGEST_SHOWN_S = 1.0  # One picture stands for no more time than this.
+_BLIND = (Condition.FROZEN, Condition.DARK, Condition.BLINDED, Condition.VIEW_CHANGED)
 _SENTENCES = {
     Condition.FROZEN: "The picture was frozen for {span}. That part could not be judged.",
     Condition.DARK: "The picture was black for {span}. That part could not be judged.",
@@ -22,14 +24,25 @@ class Coverage:
         self._durations_s: dict[Condition, float] = defaultdict(float)
         self._first_s: dict[Condition, float] = {}
         self._time_s = self._step_s = self._sparse_s = 0.0
+        self._unseen_s: list[tuple[float, float]] = []
 
     @property
     def analysed_s(self) -> float:
         """Up to the end of the last frame."""
         return self._time_s + self._step_s
 
+    @property
+    def unseen_s(self) -> tuple[tuple[float, float], ...]:
+        """The stretches in which no alert could be raised, for want of pictures or of a road in them."""
+        return tuple(
+            (start_s, self.analysed_s if end_s == self._time_s else end_s) for start_s, end_s in self._unseen_s
+        )
+
     def record(self, time_s: float, condition: Condition) -> None:
-        self._time_s, self._step_s = time_s, min(time_s - self._time_s, 1.0)
+        if condition in _BLIND or time_s - self._time_s > _LONGEST_SHOWN_S:
+            goes_on = self._unseen_s and self._unseen_s[-1][1] == self._time_s
+            self._unseen_s.append((self._unseen_s.pop()[0] if goes_on else self._time_s, time_s))
+        self._time_s, self._step_s = time_s, min(time_s - self._time_s, _LONGEST_SHOWN_S)
         self._durations_s[condition] += self._step_s
         self._sparse_s += self._step_s * (self._step_s > _LONGEST_STEP_S)
         self._first_s.setdefault(condition, time_s)

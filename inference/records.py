@@ -162,6 +162,7 @@ class Summary:
     height_px: int
     detector: str
     problems: tuple[str, ...]
+    unseen_s: tuple[tuple[float, float], ...] = ()
 
 
 Report = Event | Trail | Progress | Summary

@@ -59,7 +59,7 @@ def match(clip: Clip, result: InputResult, within_s: float = np.inf) -> Matched:
         if finding.event.incident not in excused:
             false.setdefault(finding.event.incident, []).append(finding)
     true = {findings[column].event.incident for column in np.flatnonzero(covered.any(axis=0))}
-    return Matched(clip, outcomes, list(false.values()), len(true), _exposed_s(clip.labels, result.analysed_s))
+    return Matched(clip, outcomes, list(false.values()), len(true), _exposed_s(clip.labels, result))
 
 
 def _pair(allowed: np.ndarray, delays_s: np.ndarray) -> Iterator[tuple[int, int]]:
@@ -70,10 +70,10 @@ def _pair(allowed: np.ndarray, delays_s: np.ndarray) -> Iterator[tuple[int, int]
             yield int(row), int(column)
 
 
-def _exposed_s(labels: Sequence[Label], analysed_s: float) -> float:
-    """A label with no place excuses every alert during it, so that time does not count as free of false ones."""
-    exposed_s = reached_s = 0.0
-    for first_s, last_s in sorted(label.span_s for label in labels if not label.place):
+def _exposed_s(labels: Sequence[Label], result: InputResult) -> float:
+    """No alert can be false while the road is not seen, or during a label with no place, which excuses them all."""
+    analysed_s, exposed_s, reached_s = result.analysed_s, 0.0, 0.0
+    for first_s, last_s in sorted([*result.unseen_s, *(label.span_s for label in labels if not label.place)]):
         exposed_s += max(min(first_s, analysed_s) - reached_s, 0)
         reached_s = max(reached_s, last_s)
     return exposed_s + max(analysed_s - reached_s, 0)

@@ -30,6 +30,7 @@ class InputResult:
     source: str
     read: bool = False
     analysed_s: float = 0.0
+    unseen_s: tuple[tuple[float, float], ...] = ()
     elapsed_s: float = 0.0
     detector: str = ""
     problems: list[str] = field(default_factory=list)

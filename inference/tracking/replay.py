@@ -1,13 +1,21 @@
 """Tracks ready-made detections, which come with no pixels."""
 
+import pickle
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import islice
+
 import numpy as np
 
 from inference import boxes as geometry
 from inference.detections import Detections
+from inference.isolation import isolated
+from inference.mot import DetectionFile
 from inference.settings import Settings
 from inference.tracking.sightings import Sightings
 from inference.tracking.tracker import Tracker
 
+_BATCH_FRAMES = 20
 _FAST_PX_S = 20
 _LONGEST_FREEZE_S = 6.0  # Boxes alone cannot tell a longer freeze from a vehicle that stopped dead.
 
@@ -31,6 +39,21 @@ class DetectionTracker:
         if left.any():
             tracker.start(found[left])
         return tracker.report(found.boxes, after_break)
+
+
+def tracked(frames: DetectionFile, settings: Settings) -> Iterator[tuple[float, Sightings | None]]:
+    """Tracks in another process, ahead of the caller, whose judging takes about as long."""
+    with closing(isolated(_batches, frames, settings)) as batches:
+        for batch in batches:
+            yield from pickle.loads(batch)
+
+
+def _batches(frames: DetectionFile, settings: Settings) -> Iterator[bytes]:
+    """Pickled whole, since so many small arrays would not repay a place each in shared memory."""
+    tracker = DetectionTracker(settings)
+    moments = ((time_s, tracker.see(time_s, found)) for time_s, found in frames)
+    while batch := list(islice(moments, _BATCH_FRAMES)):
+        yield pickle.dumps(batch, pickle.HIGHEST_PROTOCOL)
 
 
 def _repeats(tracker: Tracker, found: Detections, elapsed_s: float) -> bool:

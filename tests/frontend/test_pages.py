@@ -165,10 +165,11 @@ def test_reviewed_events_and_misses_export_as_labels_that_evaluate_reads(signed_
     signed_in.post(f"/clips/{clip.pk}/misses/", miss, "application/json")
     act(live := report(sited_camera), "dismiss", "Shadow")
     Finding.objects.get(event=live).footage.save("a.mkv", ContentFile(b"packets"))
+    Clip.objects.update(state=Clip.State.CANCELLED, analysed_s=45)
     zipfile.ZipFile(io.BytesIO(signed_in.get("/history/labels.zip").getvalue())).extractall(tmp_path)
     uploaded, watched = read_labels(tmp_path / "labels.csv")
     spans = [(label.category, label.start_s, label.end_s) for label in uploaded.labels]
-    assert spans == [("wrong_way", 8, 60), (None, 10, 60), ("debris", 30, 40)]
+    assert spans == [("wrong_way", 8, 60), (None, 10, 60), ("debris", 30, 40), (None, 45, 60)]
     assert (watched.labels, watched.path.read_bytes()) == ((), b"packets")
 
 

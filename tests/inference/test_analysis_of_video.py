@@ -80,6 +80,7 @@ def test_a_picture_that_shows_nothing_does_not_read_as_a_quiet_road(conditions, 
     outcome = watch(replace(ROAD, duration_s=10, conditions=conditions), tmp_path, Blind())
     assert outcome.opened == []
     assert any(problem.startswith(words) for problem in outcome.problems)
+    assert outcome.reports[-1].unseen_s[-1] == pytest.approx((4.5, 10), abs=1)
 
 
 def test_looking_ahead_in_a_file_sees_just_what_a_stream_would(tmp_path, yolo):

@@ -129,6 +129,7 @@ class Runner:
                         self._display.advance(report)
                     elif isinstance(report, Summary):
                         result.analysed_s, result.detector = report.analysed_s, report.detector
+                        result.unseen_s = report.unseen_s
                         result.read = not ended_early(report.problems)
                         result.problems += report.problems
             except InputError as error:

@@ -2,12 +2,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from inference.coverage import Coverage
 from inference.evaluation.acceptance import acceptance
 from inference.evaluation.labels import Label
 from inference.evaluation.matching import match
 from inference.evaluation.results import InputResult
 from inference.reasoning import Explanation
-from inference.records import Category, Verdict
+from inference.records import Category, Condition, Verdict
 from tests.support.findings import make_clip, make_finding, make_result
 
 STOP, SWERVE, COLLISION = Category.STOPPED_VEHICLE, Category.SWERVE, Category.COLLISION
@@ -68,6 +69,16 @@ def test_time_in_which_no_alert_could_be_false_is_not_counted():
     labels = Label(STOP, 20, 30), Label(SWERVE, 30, 37), Label(None, 90, 200), Label(STOP, 50, 60, HERE)
     matched = match(make_clip(*labels), make_result(make_finding(SWERVE, 95)))
     assert (matched.exposed_s, matched.false) == (100 - (40 - 15) - 10, [])
+
+
+def test_time_in_which_the_road_was_not_seen_is_not_counted_as_quiet():
+    coverage, result = Coverage(), make_result()
+    blind = dict.fromkeys(range(21, 41), Condition.DARK) | dict.fromkeys(range(90, 100), Condition.FROZEN)
+    for second in (*range(61), *range(70, 100)):
+        coverage.record(second, blind.get(second, Condition.WATCHING))
+    result.unseen_s = coverage.unseen_s
+    assert result.unseen_s == ((20, 40), (60, 70), (89, 100))
+    assert match(make_clip(Label(None, 30, 50)), result).exposed_s == 20 + 10 + 19
 
 
 def test_an_unread_clip_misses_its_incidents_and_adds_no_quiet_time():
