@@ -23,11 +23,10 @@ def main(argv: list[str]) -> int:
 
 
 def _analyze(options: Namespace, output: TextIO) -> int:
-    if options.fps is None:
-        from inference import isolation
+    from inference import isolation
 
-        # So these are videos, and their decoder can start while the imports below go on.
-        isolation.prepare("inference.video.passes")
+    # The decoder of videos, or the tracker of detections, can start while the imports below go on.
+    isolation.prepare("inference.video.passes" if options.fps is None else "inference.tracking.replay")
     from inference.evaluation.results import InputResult
     from vibes_site.commandline.display import Display, plain_console
     from vibes_site.commandline.lines import write_lines
