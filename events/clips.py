@@ -1,6 +1,7 @@
 """A clip's life outside the worker: added, queued again, removed."""
 
 from datetime import datetime
+from itertools import chain, count
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -93,7 +94,9 @@ def remove_clip(clip: Clip) -> None:
 @transaction.atomic
 def add_demo() -> bool:
     """Returns False if the demo is there already. A worker draws its clip, so this is quick."""
-    camera, created = Camera.objects.get_or_create(name=DEMO_CAMERA, synthetic=True)
+    names = chain([DEMO_CAMERA], (f"{DEMO_CAMERA} {number}" for number in count(2)))
+    free = next(name for name in names if not Camera.objects.filter(name=name).exists())
+    camera, created = Camera.objects.get_or_create(synthetic=True, defaults={"name": free})
     if created:
         enqueue(WATCH_DEMO, camera.clips.create(name="synthetic-demo.mp4").pk)
     return created

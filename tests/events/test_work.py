@@ -165,6 +165,14 @@ def test_the_demo_is_added_once_and_removed_with_its_work_and_nothing_else(clip)
     assert (Job.objects.count(), Camera.objects.count(), Clip.objects.get()) == (0, 0, clip)
 
 
+def test_the_demo_leaves_its_name_to_a_real_camera_and_is_known_under_any(db):
+    real = Camera.objects.create(name=clips.DEMO_CAMERA)
+    assert clips.add_demo()
+    Camera.objects.filter(synthetic=True).update(name="Training")
+    assert not clips.add_demo()
+    assert Camera.objects.get(synthetic=False) == real
+
+
 def test_the_demo_camera_takes_nothing_real_and_keeps_what_is_held(user):
     clips.add_demo()
     client, demo = keyed(), Clip.objects.get()

@@ -1,6 +1,7 @@
 """`vibes serve` and `vibes worker` as real processes, in both sizes."""
 
 import os
+import signal
 import socket
 import stat
 import subprocess
@@ -102,6 +103,28 @@ def test_a_killed_server_leaves_no_worker_and_restarts_with_its_user_and_secret(
     assert again.process.wait() == 0
     assert "first-start" not in again.output
     assert stat.S_IMODE((tmp_path / "data" / "secret_key").stat().st_mode) == 0o600
+
+
+def test_a_removed_demo_stays_away_until_it_is_asked_for(tmp_path):
+    for action, reply in (("remove", "Removed the demo."), ("add", "Added the demo.")):
+        with serve("--demo", "--web-only", folder=tmp_path) as server:
+            assert server.url
+        with vibes("demo", action, folder=tmp_path) as command:
+            assert command.process.wait() == 0
+        assert reply in command.output
+
+
+def test_a_stop_that_lands_in_a_finalizer_is_not_lost():
+    program = """if True:
+        import django, signal, threading, weakref
+        django.setup()
+        from vibes_site.management.running import interrupt_on_sigterm
+        interrupt_on_sigterm()
+        weakref.finalize(set(), signal.raise_signal, signal.SIGTERM)
+        threading.Event().wait(30)
+    """
+    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "vibes_site.settings"}
+    assert subprocess.run([sys.executable, "-c", program], env=environment).returncode == -signal.SIGINT
 
 
 def is_alive(process):

@@ -1,6 +1,7 @@
 """What the commands that use the database share."""
 
 import signal
+import sys
 import threading
 from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
@@ -97,3 +98,12 @@ def supervise(roles: Sequence[str], announcement: str) -> None:
 def interrupt_on_sigterm() -> None:
     """A service manager's stop then unwinds as Ctrl-C does."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.unraisablehook = _interrupt_again
+
+
+def _interrupt_again(dropped: "sys.UnraisableHookArgs") -> None:
+    """Python drops an exception in a finalizer, and with it an interrupt that happened to land there."""
+    if dropped.exc_type is KeyboardInterrupt:
+        threading.Timer(0.1, signal.pthread_kill, (threading.get_ident(), signal.SIGTERM)).start()
+    else:
+        sys.__unraisablehook__(dropped)

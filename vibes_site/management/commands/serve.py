@@ -24,7 +24,7 @@ class Command(PlainCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: %(default)s)")
         parser.add_argument("--port", type=int, default=8000, help="0 picks a free one (default: %(default)s)")
-        parser.add_argument("--demo", action="store_true", help="add a synthetic camera with scripted incidents")
+        parser.add_argument("--demo", action="store_true", help="add a synthetic camera with incidents, once")
         parser.add_argument("--web-only", action="store_true", help="run neither workers nor the scheduler")
         running.add_worker_arguments(parser)
 
@@ -33,8 +33,10 @@ class Command(PlainCommand):
         with suppress(KeyboardInterrupt), listen(host, port) as listener:
             running.check_settings()
             running.migrate()
-            if demo:
+            # `make run` always asks for the demo, and one that was removed must stay so.
+            if demo and not (added := settings.DATA_DIR / "demo-added").exists():
                 add_demo()
+                added.touch()
             name = f"[{host}]" if ":" in host else host
             # On every address, users reach us by names that we cannot know, unless they are listed.
             settings.ALLOWED_HOSTS.append("*" if host in EVERY_ADDRESS and not settings.NAMED_HOSTS else name)
