@@ -11,6 +11,8 @@ from typing import Any
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
+from django.db.models.signals import post_save
+from django.dispatch import receiver
 from django.utils import timezone
 
 from cameras.models import Camera, Clip
@@ -98,6 +100,14 @@ def update_event(event_id: int, **fields: Any) -> None:
             for name, value in fields.items():
                 setattr(event, name, value)
             publish(event, Change.Kind.UPDATED)
+
+
+@receiver(post_save, sender=Camera)
+def lose_sight(instance: Camera, **kwargs: object) -> None:
+    """Nothing will see the events of a disabled camera end. Its next watcher takes the mark off."""
+    if not instance.live:
+        for event_id in instance.events.filter(clip=None, end_s=None).values_list("pk", flat=True):
+            update_event(event_id, out_of_view=True)
 
 
 def apply_road(camera_id: int) -> None:

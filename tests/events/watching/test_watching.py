@@ -113,6 +113,19 @@ def test_an_inherited_stop_clears_only_on_seeing_the_road(camera, left_open, car
     assert (left_open.end_s is not None, left_open.out_of_view) == (ends, out_of_view)
 
 
+def test_a_stop_is_out_of_view_while_its_camera_is_disabled(camera, left_open):
+    def state():
+        return Event.objects.values_list("end_s", "out_of_view").get()
+
+    services.change_camera(camera, url="rtsp://127.0.0.1:9/a")
+    assert state() == (None, False)
+    services.change_camera(camera, enabled=False)
+    assert state() == (None, True)
+    with ledger(services.change_camera(camera, enabled=True)) as second:
+        second.look(frame(0), 1, Condition.WATCHING, 1)
+    assert state() == (None, False)
+
+
 def test_a_second_wrong_way_driver_is_not_taken_for_the_one_before_a_restart(camera):
     for _ in range(2):
         with ledger(camera) as book:
