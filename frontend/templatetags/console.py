@@ -89,6 +89,6 @@ def column(hour: int, count: int, most: int) -> dict[str, str]:
 def field(name: str, label: str, value: Any = "", **options: Any) -> dict[str, Any]:
     """A labelled input that forms.js can read. `choices` maps values to labels, and `type="many"` ticks several."""
     chosen = [str(one) for one in value] if isinstance(value, list) else [str(value)]
-    shown = ", ".join(chosen) if value is not None else ""
+    shown = "\n".join(chosen) if value is not None else ""
     pairs = [(str(key), text, str(key) in chosen) for key, text in (options.pop("choices", None) or {}).items()]
     return {"name": name, "label": label, "value": value, "shown": shown, "pairs": pairs, "type": "text"} | options

@@ -291,7 +291,7 @@ def test_an_administrator_adds_a_user_a_key_and_a_webhook_and_sets_retention(con
     console.on("dialog", lambda dialog: dialog.accept())
     with receiver() as (url, _):
         for path, opener, fields, shown in [
-            ("users", "Add a user", {"username": "night", "password": PASSWORD, "camera_groups": "a, b"}, "night"),
+            ("users", "Add a user", {"username": "night", "password": PASSWORD, "camera_groups": "a, b\n c"}, "night"),
             ("keys", "Add a key", {"name": "Map"}, re.compile(r"vibes_\S{43}")),
             ("webhooks", "Add a webhook", {"name": "Pager", "url": url}, "whsec_"),
             ("retention", None, {"days": "7"}, None),
@@ -303,7 +303,7 @@ def test_an_administrator_adds_a_user_a_key_and_a_webhook_and_sets_retention(con
                 console.fill(f"[name={name}]:visible", value)
             press(console, "Save")
             expect(console.locator("main" if shown else "#toasts")).to_contain_text(shown or "Saved")
-    assert User.objects.get(username="night").camera_groups == ["a", "b"]
+    assert User.objects.get(username="night").camera_groups == ["a, b", "c"]
     assert (ApiKey.objects.get().role, Webhook.objects.get().lanes, Retention.current().days) == (
         "viewer",
         ["queue"],

@@ -7,7 +7,7 @@ import { request } from "./request.js";
 function valueOf(input) {
   const { type, value, dataset } = input;
   if (type === "checkbox") return input.checked;
-  if ("list" in dataset) return value.split(",").map((name) => name.trim()).filter(Boolean);
+  if ("list" in dataset) return value.split("\n").map((name) => name.trim()).filter(Boolean);
   if (value === "" && ("omit" in dataset || type === "datetime-local" || type === "select-one")) return undefined;
   if ("json" in dataset) return JSON.parse(value);
   if (type === "number") return value === "" ? null : Number(value);
