@@ -205,6 +205,7 @@ def load(clip: Path, cameras: int, minutes: float) -> None:
         console = stack.enter_context(httpx.Client(cookies=cookies, trust_env=False, timeout=60, follow_redirects=True))
         servers.wait_for(lambda: all(selectors.health_of(camera).rate_hz for camera in selectors.cameras()))
         samples: dict[str, list[float]] = defaultdict(list)
+        sizes_mb: dict[str, list[float]] = defaultdict(list)
         started_s = time.monotonic()
         while (elapsed_s := time.monotonic() - started_s) < 60 * minutes:
             page_s = console.get(f"http://{site.url}/").raise_for_status().elapsed.total_seconds()
@@ -213,7 +214,9 @@ def load(clip: Path, cameras: int, minutes: float) -> None:
                 samples["page"].append(page_s)
                 samples["rate"] += [state.rate_hz for state in states]
                 samples["behind"] += [state.overloaded or state.fault for state in states]
-                samples["watch"].append(memory_mb(p for p in site.server.children() if p.cmdline()[-1:] == ["watch"]))
+                for child in site.server.children():
+                    sizes_mb[child.cmdline()[-1]].append(memory_mb([child]))
+                sizes_mb["web"].append(memory_mb([site.server]))
                 samples["all"].append(memory_mb([site.server, *site.server.children(recursive=True)]))
                 samples["cpu"].append(psutil.cpu_percent())
             time.sleep(1)
@@ -223,8 +226,9 @@ def load(clip: Path, cameras: int, minutes: float) -> None:
         print(f"Overloaded or blind: {np.mean(samples['behind']):.1%} of the time")
         print(f"The machine's processor: {np.mean(samples['cpu'][1:]):.0f}% busy")
         print(f"The console's first page: {_spread(samples['page'])}")
-        print(f"Memory of the watch process: {_growth(samples['watch'])}")
-        print(f"Memory of all processes: {_growth(samples['all'])}")
+        for role, sizes in sizes_mb.items():
+            print(f"Memory of the {role} process: {_growth(sizes)}")
+        print(f"Memory of all processes, with decoders: {_growth(samples['all'])}")
 
 
 def replay(files: Sequence[Path], hours: float, fps: float, size_px: tuple[int, int]) -> None:
