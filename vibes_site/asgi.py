@@ -18,5 +18,5 @@ application = ProtocolTypeRouter({"http": BodyGuard(ASGIHandler()), "websocket":
 get_resolver().check()
 gc.freeze()
 # A page of events makes thousands of objects. At the default of 700 they all grow old before the page is sent, and
-# every twentieth request or so waits for a full collection.
-gc.set_threshold(10_000)
+# every twentieth request or so waits for a full collection. Those that do grow old are in cycles, and must not pile up.
+gc.set_threshold(10_000, 0, 0)
