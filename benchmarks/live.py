@@ -12,7 +12,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, redirect_stdout
 from dataclasses import dataclass
@@ -194,6 +194,7 @@ def load(clip: Path, cameras: int, minutes: float) -> None:
 
         from accounts.models import User
         from cameras import selectors, services
+        from events.models import Event
 
         # One publisher for all, so that the stand-in cameras take little of the processor.
         stack.enter_context(streams.publisher(clip, f"{site.rtsp_url}/road", "-stream_loop", "-1"))
@@ -223,6 +224,7 @@ def load(clip: Path, cameras: int, minutes: float) -> None:
         rates = samples["rate"]
         print(f"{cameras} cameras for {minutes:g} minutes, of which the first third is warm-up")
         print(f"Frames a second: median {np.median(rates):.1f}, 5th percentile {np.percentile(rates, 5):.1f}")
+        print(f"Events: {dict(Counter(Event.objects.values_list('category', flat=True)))}")
         print(f"Overloaded or blind: {np.mean(samples['behind']):.1%} of the time")
         print(f"The machine's processor: {np.mean(samples['cpu'][1:]):.0f}% busy")
         print(f"The console's first page: {_spread(samples['page'])}")
