@@ -85,5 +85,6 @@ def test_memory_stays_bounded_and_follows_slow_change(scene):
 def test_a_truck_of_unknown_kind_teaches_the_perspective_but_not_its_size():
     sizes = CarSizes((640, 540), np.full(5, 500 + 50j))
     first = sizes.as_cars(np.array([500.0, 500.0]), np.array([100.0, 40.0]), np.array([1, 2]))
-    assert first == pytest.approx([50, 40])
-    assert sizes.as_cars(np.array([200.0]), np.array([30.0]), np.array([1])) == pytest.approx([15])
+    # It counts as a large car, 15% above the usual one.
+    assert first == pytest.approx([57.5, 40])
+    assert sizes.as_cars(np.array([200.0]), np.array([30.0]), np.array([1])) == pytest.approx([0.3 * 57.5])
