@@ -3,13 +3,12 @@
 from collections import defaultdict
 from datetime import timedelta
 
-from inference.records import Condition
+from inference.records import SEEING, Condition
 
 _SHORTEST_S = 3.0
 _WORTH_SAYING_S = 1.5
 _LONGEST_STEP_S = 0.4  # Beyond this, a vehicle is too far on to be matched with itself.
 _LONGEST_SHOWN_S = 1.0  # One picture stands for no more time than this.
-_BLIND = (Condition.FROZEN, Condition.DARK, Condition.BLINDED, Condition.VIEW_CHANGED)
 _SENTENCES = {
     Condition.FROZEN: "The picture was frozen for {span}. That part could not be judged.",
     Condition.DARK: "The picture was black for {span}. That part could not be judged.",
@@ -39,7 +38,7 @@ class Coverage:
         )
 
     def record(self, time_s: float, condition: Condition) -> None:
-        if condition in _BLIND or time_s - self._time_s > _LONGEST_SHOWN_S:
+        if condition not in SEEING or time_s - self._time_s > _LONGEST_SHOWN_S:
             goes_on = self._unseen_s and self._unseen_s[-1][1] == self._time_s
             self._unseen_s.append((self._unseen_s.pop()[0] if goes_on else self._time_s, time_s))
         self._time_s, self._step_s = time_s, min(time_s - self._time_s, _LONGEST_SHOWN_S)

@@ -80,6 +80,9 @@ class Condition(StrEnum):
     BLINDED = "blinded"
 
 
+SEEING = (Condition.WATCHING, Condition.LEARNING, Condition.REDUCED_COVERAGE)
+
+
 @dataclass(frozen=True, slots=True)
 class Site:
     """Where an event is. `view` numbers the scene's views for good. What is not known is None, never a guess."""

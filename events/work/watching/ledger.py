@@ -17,7 +17,7 @@ from events.work.watching import likeness
 from events.work.watching.footage import Archivist, expect_evidence
 from events.work.watching.scribe import Scribe
 from inference.boxes import covered
-from inference.records import Category, Condition, Phase
+from inference.records import SEEING, Category, Condition, Phase
 from inference.records import Event as Record
 from inference.video import Frame
 
@@ -25,7 +25,6 @@ LEAD_S = 60.0  # An event's second 0 lies this long before it, which keeps its t
 CLEAR_AFTER_S = 30.0
 SAME_PLACE = 0.4  # The share of either box that the other covers.
 LASTING = (Category.STOPPED_VEHICLE, Category.CONGESTION)
-SEEING = (Condition.WATCHING, Condition.LEARNING, Condition.REDUCED_COVERAGE)
 
 
 @dataclass

@@ -6,14 +6,14 @@ from django.utils import timezone
 
 from cameras.models import Camera, State
 from events.work.watching.footage import Archivist
-from events.work.watching.ledger import SEEING, Ledger
+from events.work.watching.ledger import Ledger
 from events.work.watching.scenes import SceneKeeper
 from events.work.watching.scribe import FencedScribe
 from events.work.watching.steadiness import Steadiness
 from events.work.watching.traffic import TrafficLog
 from inference.analysis import Analysis
 from inference.detectors import Detector
-from inference.records import Trail
+from inference.records import SEEING, Trail
 from inference.settings import Settings
 from inference.video import Frame
 
